@@ -6,6 +6,7 @@
 
 enum {
     MOST_IDLE_CONNECTIONS = 256,
+    MOST_DISCARDED = 256 * 1024, /* of an answer, to keep its connection; then we hang up */
     AUTHORITIES_KEPT_SECONDS = 60,
 };
 
@@ -15,6 +16,7 @@ struct transfer {
     CURL *easy;
     struct curl_slist *headers;
     bool met_denied, met_allowed; /* among the addresses that the name resolved to */
+    size_t discarded;
     http_call_handler *handler;
     void *context;
 };
@@ -61,6 +63,8 @@ static void finish(struct transfer *transfer, CURLcode code)
     struct error error;
     if (transfer->met_denied && !transfer->met_allowed)
         error_set(&error, ERROR_DENIED, "the address is in a denied range");
+    else if (!answered && transfer->discarded > MOST_DISCARDED)
+        error_set(&error, ERROR_UNAVAILABLE, "the answer goes on and on without a final status");
     else if (!answered)
         error_set(&error, kind_of(code), "%s", curl_easy_strerror(code));
 
@@ -189,8 +193,10 @@ static int on_connected(void *context, char *peer, char *local, int peer_port, i
 
 static size_t discard(char *data, size_t size, size_t count, void *context)
 {
-    (void)data, (void)context;
-    return size * count;
+    (void)data;
+    struct transfer *transfer = context;
+    transfer->discarded += size * count;
+    return transfer->discarded <= MOST_DISCARDED ? size * count : CURL_WRITEFUNC_ERROR;
 }
 
 struct http_client *http_client_open(uv_loop_t *loop)
@@ -293,6 +299,9 @@ void http_client_call(struct http_client *client, const struct http_call *call,
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* never block the loop on a slow resolver */
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)call->timeout);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, discard);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, discard);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, on_open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);

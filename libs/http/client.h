@@ -2,7 +2,8 @@
  * An HTTP client for calling URLs that other people chose: libcurl, driven by a libuv loop.
  *
  * It speaks only http and https, follows no redirect, takes no proxy from the environment, reuses
- * connections, and discards response bodies. The owner bounds how many calls are out.
+ * connections, and discards response bodies, of which it reads only so much. The owner bounds how
+ * many calls are out.
  */
 #pragma once
 

@@ -51,7 +51,7 @@ struct http_server_options {
     uint16_t port;
     const char *certificate_path; /* PEM; with `key_path` it turns TLS on */
     const char *key_path;
-    unsigned most_connections; /* more wait in the kernel's backlog */
+    unsigned most_connections; /* http/listener.h says what happens then */
     http_handler *handler;
     void *context;
     http_responder *refuse; /* may reword the server's own refusals; NULL: http_respond */
@@ -75,7 +75,9 @@ uint16_t http_server_port(const struct http_server *server);
 /* Unset if the request has no such header. Names ignore case. */
 struct bytes http_request_header(const struct http_request *request, const char *name);
 
-/* Copies the response and ends the request. Answers given in one turn of the loop leave together.
+/*
+ * Copies the response and ends the request. A 429 or a 503 gets a Retry-After. Answers given in one
+ * turn of the loop leave together.
  */
 void http_respond(struct http_request *request, const struct http_response *response);
 void http_respond_text(struct http_request *request, unsigned status, const char *text);

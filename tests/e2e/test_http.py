@@ -98,7 +98,7 @@ def test_each_limit_has_a_clear_refusal(ingress):
 
 
 def test_a_request_line_that_nearly_fills_the_connections_memory_is_answered(ingress):
-    for size in range(64 * 1024 - 600, 64 * 1024, 8):
+    for size in range(60 * 1024 - 600, 60 * 1024, 8):
         assert request(ingress.http_port, "/sendsms?" + "a" * size).status in (414, 431), size
 
 

@@ -32,9 +32,6 @@ static struct http_header header_of(const struct v1_problem *problem)
                                     "Bearer realm=\"sendium\""};
     case 405:
         return (struct http_header){"Allow", problem->allow};
-    case 429:
-    case 503:
-        return (struct http_header){"Retry-After", "1"};
     default:
         return (struct http_header){0};
     }

@@ -24,5 +24,5 @@ struct v1_problem {
 /* Appends it as a JSON object. */
 void v1_problem_append(struct buffer *out, const struct v1_problem *problem);
 
-/* Ends the request, with the header that the status calls for: Retry-After, Allow and so on. */
+/* Ends the request, with the header that the status calls for: Allow or WWW-Authenticate. */
 void v1_problem_respond(struct http_request *request, const struct v1_problem *problem);

@@ -1,0 +1,53 @@
+/*
+ * Inside the server: each connection's requests, from the first line to the answer, and their
+ * limits. server.c runs libmicrohttpd, and gives it the callbacks that are declared here.
+ */
+#pragma once
+
+#include "http/listener.h"
+#include "http/server.h"
+
+#include <microhttpd.h>
+
+enum {
+    /*
+     * The library's, for each connection: the longest head, its index and the answer's head. More
+     * costs time, as the library clears it after every request.
+     */
+    CONNECTION_MEMORY = 60 * 1024,
+};
+
+/* What the connections of one server share. It is the context of every callback. */
+struct exchanges {
+    uv_loop_t *loop;
+    struct http_listener *listener;
+    bool tls;
+    http_handler *handler;
+    void *context;
+    http_responder *refuse;
+    void (*resumed)(struct exchanges *all); /* the library must run soon */
+
+    struct exchange *suspended;
+    struct exchange
+        *holders; /* of a large body or answer that waits for its client, oldest first */
+    size_t held;  /* bytes of all large bodies and answers */
+    bool closing;
+};
+
+/* Answers the requests that wait, and any further ones, with 503. */
+void exchanges_close(struct exchanges *all);
+
+void exchange_on_connection(void *context, struct MHD_Connection *connection, void **slot,
+                            enum MHD_ConnectionNotificationCode event);
+
+/* The first sight of a request. What it returns is the `slot` of the next two. */
+void *exchange_on_request_line(void *context, const char *target,
+                               struct MHD_Connection *connection);
+
+/* Called for the head, for each piece of the body, at its end, and again after a resume. */
+enum MHD_Result exchange_on_progress(void *context, struct MHD_Connection *connection,
+                                     const char *path, const char *method, const char *version,
+                                     const char *piece, size_t *piece_size, void **slot);
+
+void exchange_on_completed(void *context, struct MHD_Connection *connection, void **slot,
+                           enum MHD_RequestTerminationCode reason);
