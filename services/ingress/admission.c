@@ -1,8 +1,8 @@
 /*
  * Batches wait in a queue, oldest first. They leave in that order, and only the last takes more
  * messages, so the store sees messages in the order of their ids. A few are out at once, so that
- * one is already waiting at the store whenever it begins a commit. A submission is never divided
- * between batches, so it commits as a whole.
+ * one is already waiting at the store whenever it begins a commit. A submission stays in one
+ * batch, and so commits as a whole, unless it is too large for a call.
  */
 #include "ingress/admission.h"
 
@@ -13,7 +13,6 @@
 #include "ingress/rate_limit.h"
 #include "ingress/validator.h"
 #include "rpc/client.h"
-#include "sms/split.h"
 
 enum {
     /*
@@ -25,6 +24,9 @@ enum {
     BATCH_USUAL_MESSAGES = 256,
     BATCH_MOST_MESSAGES = 2048,
     BATCH_MOST_BYTES = 4 * 1024 * 1024,
+    /* Only copies of a long text reach this. A request with a key comes to twice its body at most.
+     */
+    BATCH_OVERFLOW_BYTES = RPC_LARGEST_MESSAGE - 2 * 1024 * 1024,
     MOST_CALLS_OUT = 4,
     /* Worth a call without waiting for the end of a long turn, so the store works meanwhile. */
     BATCH_ENOUGH_MESSAGES = 48,
@@ -293,7 +295,7 @@ static void enqueue_key(struct batch *batch, const struct submission *submission
 }
 
 static bool prepare(const struct credential *credential, struct envelope *envelope, int64_t now,
-                    struct refusal *refusal)
+                    size_t *parts, struct refusal *refusal)
 {
     envelope->accepted_at = now;
     envelope->login = credential->login;
@@ -301,7 +303,7 @@ static bool prepare(const struct credential *credential, struct envelope *envelo
         envelope->account = credential->account;
     else if (!credential_allows_account(credential, envelope->account))
         return REFUSE(refusal, REFUSAL_ACCOUNT, "This login may not send for that account");
-    if (!validate_envelope(envelope, refusal))
+    if (!validate_envelope(envelope, parts, refusal))
         return false;
     if (credential->limits.caps_priority) {
         envelope->priority = MIN(envelope->priority, credential->limits.highest_priority);
@@ -311,43 +313,34 @@ static bool prepare(const struct credential *credential, struct envelope *envelo
 }
 
 bool admission_prepare(struct admission *admission, const struct credential *credential,
-                       struct envelope *envelope, int64_t now, struct refusal *refusal)
+                       struct envelope *envelope, int64_t now, size_t *parts,
+                       struct refusal *refusal)
 {
-    if (prepare(credential, envelope, now, refusal))
+    if (prepare(credential, envelope, now, parts, refusal))
         return true;
     admission->metrics.refused[refusal->cause]++;
     return false;
-}
-
-/* A long text costs the same whether its sender splits it or we do. */
-static size_t rate_cost(const struct submission *submission)
-{
-    if (submission->credential->limits.most_rate <= 0)
-        return 0;
-    size_t cost = 0;
-    for (size_t i = 0; i < submission->count; i++) {
-        size_t parts;
-        struct error error;
-        cost += sms_count_parts(&submission->envelopes[i], &parts, &error) ? parts : 1;
-    }
-    return cost;
 }
 
 static bool may_admit(struct admission *admission, const struct submission *submission,
                       int64_t microseconds, struct refusal *refusal)
 {
     int64_t now = clock_now();
-    for (size_t i = 0; i < submission->count && !submission->is_prepared; i++) {
-        if (!prepare(submission->credential, &submission->envelopes[i], now, refusal))
+    size_t cost =
+        submission->prepared_parts; /* the same whether the sender splits a text or we do */
+    for (size_t i = 0; i < submission->count && submission->prepared_parts == 0; i++) {
+        size_t parts;
+        if (!prepare(submission->credential, &submission->envelopes[i], now, &parts, refusal))
             return false;
+        cost += parts;
     }
     if (admission->stopping)
         return REFUSE(refusal, REFUSAL_UNAVAILABLE, "The gateway is stopping");
     if (admission->waiting + submission->count > MOST_WAITING_MESSAGES ||
         admission->waiting_bytes >= MOST_WAITING_BYTES)
         return REFUSE(refusal, REFUSAL_FULL, "Too many messages are waiting to be stored");
-    if (submission->count > 0 && !rate_limits_take(&admission->rates, submission->credential,
-                                                   rate_cost(submission), microseconds))
+    if (submission->count > 0 &&
+        !rate_limits_take(&admission->rates, submission->credential, cost, microseconds))
         return REFUSE(refusal, REFUSAL_RATE, "This login is over its limit of %g messages a second",
                       submission->credential->limits.most_rate);
     return true;
@@ -366,8 +359,11 @@ bool admission_submit(struct admission *admission, const struct submission *subm
     struct batch *batch = open_batch(admission, microseconds / 1000);
     if (submission->key != NULL)
         enqueue_key(batch, submission);
-    for (size_t i = 0; i < submission->count; i++)
+    for (size_t i = 0; i < submission->count; i++) {
+        if (batch->bytes >= BATCH_OVERFLOW_BYTES && submission->key == NULL)
+            batch = open_batch(admission, microseconds / 1000);
         enqueue(batch, submission, i, microseconds);
+    }
     if (!may_send(admission))
         return true;
     if (batch->waiters.count >= BATCH_ENOUGH_MESSAGES)

@@ -39,8 +39,8 @@ struct submission {
      */
     struct envelope *envelopes;
     size_t count;
-    bool is_prepared; /* each has passed admission_prepare */
-    int64_t hold;     /* for a part: how long its group waits for the others; see Admission.hold */
+    size_t prepared_parts; /* of all, if they have passed admission_prepare; otherwise 0 */
+    int64_t hold; /* for a part: how long its group waits for the others; see Admission.hold */
 
     admission_done *done; /* once for each envelope */
     void *context;
@@ -59,7 +59,8 @@ void admission_destroy(struct admission *admission);
 
 /* Completes and validates one envelope ahead of admission_submit, so that it can fail alone. */
 MUST_CHECK bool admission_prepare(struct admission *admission, const struct credential *credential,
-                                  struct envelope *envelope, int64_t now, struct refusal *refusal);
+                                  struct envelope *envelope, int64_t now, size_t *parts,
+                                  struct refusal *refusal);
 
 /* Copies and queues all of the envelopes, or refuses them all and never calls `done`. */
 MUST_CHECK bool admission_submit(struct admission *admission, const struct submission *submission,

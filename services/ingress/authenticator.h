@@ -11,6 +11,9 @@
 
 #include <uv.h>
 
+/* What a client is told for AUTHENTICATION_UNVERIFIED. */
+#define AUTHENTICATOR_BUSY "Too many passwords wait to be checked"
+
 struct authenticator;
 
 struct login_attempt {

@@ -12,6 +12,11 @@ void refusal_set(struct refusal *refusal, enum refusal_cause cause, const char *
     va_end(arguments);
 }
 
+const struct refusal *refusal_copy(struct arena *arena, const struct refusal *refusal)
+{
+    return memcpy(ARENA_NEW(arena, struct refusal, 1), refusal, sizeof(*refusal));
+}
+
 void refusal_from_store(struct refusal *refusal, enum rpc_result result, struct bytes reason)
 {
     enum refusal_cause cause = REFUSAL_UNAVAILABLE;

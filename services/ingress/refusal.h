@@ -31,6 +31,8 @@ void refusal_set(struct refusal *refusal, enum refusal_cause cause, const char *
 /* refusal_set as an expression that is false. */
 #define REFUSE(refusal, ...) (refusal_set(refusal, __VA_ARGS__), false)
 
+const struct refusal *refusal_copy(struct arena *arena, const struct refusal *refusal);
+
 /* For a result of Admit that is not OK. */
 void refusal_from_store(struct refusal *refusal, enum rpc_result result, struct bytes reason);
 

@@ -26,7 +26,7 @@ static bool check_field(struct bytes value, size_t longest, enum refusal_cause c
                         const char *what, struct refusal *refusal)
 {
     if (value.size > longest)
-        return REFUSE(refusal, cause, "The %s is longer than %zu characters", what, longest);
+        return REFUSE(refusal, cause, "The %s is longer than %zu bytes", what, longest);
     if (has_control_character(value))
         return REFUSE(refusal, cause, "The %s holds a control character", what);
     return true;
@@ -54,17 +54,17 @@ static bool check_fields(const struct envelope *envelope, struct refusal *refusa
                        "service type (binfo)", refusal);
 }
 
-static bool check_body(const struct envelope *envelope, struct refusal *refusal)
+static bool check_body(const struct envelope *envelope, size_t *parts, struct refusal *refusal)
 {
     if (envelope->body.size == 0 && envelope->udh.size == 0 && envelope->concatenation.total == 0 &&
         !coding_read(envelope->data_coding).has_waiting)
         return REFUSE(refusal, REFUSAL_BODY, "The text is empty");
+    *parts = 1;
     if (envelope->body.size + envelope->udh.size <= SURELY_ONE_PART)
         return true;
 
-    size_t parts;
     struct error error;
-    return sms_count_parts(envelope, &parts, &error) ||
+    return sms_count_parts(envelope, parts, &error) ||
            REFUSE(refusal, REFUSAL_BODY, "The message cannot be sent: %s", error.text);
 }
 
@@ -89,8 +89,8 @@ static bool check_callback(struct bytes url, struct refusal *refusal)
                                           "and a host, and any port must be from 1 to 65535");
 }
 
-bool validate_envelope(const struct envelope *envelope, struct refusal *refusal)
+bool validate_envelope(const struct envelope *envelope, size_t *parts, struct refusal *refusal)
 {
-    return check_fields(envelope, refusal) && check_body(envelope, refusal) &&
+    return check_fields(envelope, refusal) && check_body(envelope, parts, refusal) &&
            check_times(envelope, refusal) && check_callback(envelope->callback_url, refusal);
 }

@@ -4,5 +4,6 @@
 #include "ingress/refusal.h"
 #include "message/envelope.h"
 
-/* Times are judged against the envelope's `accepted_at`. */
-MUST_CHECK bool validate_envelope(const struct envelope *envelope, struct refusal *refusal);
+/* Times are judged against the envelope's `accepted_at`. `parts` are the usual provider's. */
+MUST_CHECK bool validate_envelope(const struct envelope *envelope, size_t *parts,
+                                  struct refusal *refusal);

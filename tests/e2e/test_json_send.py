@@ -34,11 +34,13 @@ def test_numbers_are_read_as_people_write_them(gateway, smsc):
     gateway.start()
     international = ["+447700900123", "+44 7700 900123", "+44-7700-900123", " +44 (7700) 900123\n",
                      "\u202a+44\u00a07700\u2011900123\u202c"]
-    accepted(post(gateway, [message(to=to) for to in [*international, 447700900123, "07700 900"]]))
+    others = [447700900123, "07700 900", "00 49 30 12345678901"]
+    accepted(post(gateway, [message(to=to) for to in international + others]))
     wait_until_sent(gateway)
     assert [(sent.destination_ton, sent.destination) for sent in smsc.messages[:5]] == [
         (1, "447700900123")] * 5
-    assert [sent.destination for sent in smsc.messages[5:]] == ["447700900123", "07700900"]
+    assert [sent.destination for sent in smsc.messages[5:]] == [
+        "447700900123", "07700900", "00493012345678901"]
 
     smsc.messages.clear()
     senders = (" +44 7700-1", 8080, " A-1 Cab ")
@@ -88,7 +90,8 @@ def test_priority_orders_and_times_hold_and_expire(gateway, smsc, callbacks):
 BAD_FIELDS = {
     "from": [None, "", " ", True, 1.5, "x" * 21, "a\nb"],
     "to": [None, "", "+", "Bob", -447700900123, 4.477e11, "447700900123.0", "1" * 21, ["+4477"],
-           "+44 (0)7700 900123", "4477,4478", "+4477 +4478"],
+           "+44 (0)7700 900123", "4477,4478", "+4477 +4478", "2025550101 2025550102",
+           "+4520123456 20123457"],
     "text": [None, "", 1234, {}, "a\0b", "a" * (153 * 255 + 1)],
     "priority": [4, -1, 1.5, "1", True],
     "send_at": ["soon", "2030-01-31", "2030-01-31T09:30:00", "2030-02-30T09:30:00Z", 1900000000,
@@ -125,6 +128,13 @@ def test_a_text_cut_inside_an_emoji_fails_alone(gateway, smsc):
     assert "surrogate" in refused[0]["error"]["detail"]
     wait_until_sent(gateway)
     assert [sent.text for sent in smsc.messages] == whole
+
+
+def test_brackets_after_a_quote_or_a_backslash_in_a_text_are_not_nesting(gateway):
+    gateway.start(*INTAKE)
+    texts = ['"' + "[" * 20, "\\", "{" * 20, '\\"' + "[" * 20, '""\\\\', "[" * 20]
+    answers = accepted(post(gateway, [message(text=text) for text in texts]))["messages"]
+    assert ["id" in answer for answer in answers] == [True] * len(texts)
 
 
 def test_a_bad_body_is_refused_whole_with_its_place_and_cause(gateway):

@@ -63,8 +63,9 @@ void fuzz_check_stored(const struct envelope *envelope)
 void fuzz_check_admission(struct envelope *envelope, struct arena *arena)
 {
     struct refusal refusal;
+    size_t counted;
     envelope->accepted_at = FUZZ_NOW;
-    if (!validate_envelope(envelope, &refusal)) {
+    if (!validate_envelope(envelope, &counted, &refusal)) {
         ENSURE(refusal.cause != REFUSAL_NONE && refusal.text[0] != '\0');
         return;
     }
@@ -73,7 +74,7 @@ void fuzz_check_admission(struct envelope *envelope, struct arena *arena)
     struct sms_parts parts;
     struct error error;
     ENSURE(sms_split(envelope, &(struct split_options){0}, arena, &parts, &error));
-    ENSURE(parts.count >= 1 && parts.count <= MESSAGE_MOST_PARTS);
+    ENSURE(parts.count >= 1 && parts.count <= MESSAGE_MOST_PARTS && parts.count == counted);
 }
 
 void fuzz_check_problems(struct problems *problems, bool refused)

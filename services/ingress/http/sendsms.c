@@ -18,44 +18,53 @@ enum {
 struct sending {
     struct ingress *ingress;
     struct http_request *request;
-    bool kannel;
     struct parameters parameters;
     size_t count;
     size_t answered;
     size_t accepted;
-    char *ids;                     /* of the accepted, each followed by a line feed */
+    char *ids;                     /* for each recipient: an id and a line feed, or NULs */
     const struct refusal *refusal; /* the first */
 };
 
 static void respond(const struct sending *sending, unsigned status, struct bytes body,
                     struct http_header header)
 {
-    http_respond(sending->request, &(struct http_response){
-                                       .status = status,
-                                       .content_type = sending->kannel ? "text/html" : HTTP_TEXT,
-                                       .body = body,
-                                       .headers = {header},
-                                   });
+    http_respond(sending->request,
+                 &(struct http_response){
+                     .status = status,
+                     .content_type = sending->parameters.kannel ? "text/html" : HTTP_TEXT,
+                     .body = body,
+                     .headers = {header},
+                 });
+}
+
+/* The ids of the accepted, as one string. */
+static const char *close_gaps(const struct sending *sending)
+{
+    char *end = sending->ids;
+    for (size_t i = 0; i < sending->count; i++) {
+        const char *id = sending->ids + i * ID_STRIDE;
+        if (*id != '\0')
+            end = (char *)memmove(end, id, ID_STRIDE) + ID_STRIDE;
+    }
+    *end = '\0';
+    return sending->ids;
 }
 
 static void refuse(const struct sending *sending, const struct refusal *refusal)
 {
     const char *text = refusal->text;
-    if (sending->kannel && refusal->cause == REFUSAL_CALLBACK)
+    if (sending->parameters.kannel && refusal->cause == REFUSAL_CALLBACK)
         text = "DLR-URL field misformed, rejected";
     if (sending->accepted > 0)
         text = arena_format(sending->request->arena, "%s; %zu of %zu recipients were accepted:\n%s",
-                            text, sending->accepted, sending->count, sending->ids);
-
-    unsigned status = refusal_http_status(refusal->cause);
-    bool passing = status == 429 || status == 503;
-    respond(sending, status, bytes_of(text),
-            (struct http_header){passing ? "Retry-After" : NULL, "1"});
+                            text, sending->accepted, sending->count, close_gaps(sending));
+    respond(sending, refusal_http_status(refusal->cause), bytes_of(text), (struct http_header){0});
 }
 
 static void acknowledge(const struct sending *sending)
 {
-    if (!sending->kannel) {
+    if (!sending->parameters.kannel) {
         respond(sending, 202, bytes_at(sending->ids, sending->count * ID_STRIDE - 1),
                 (struct http_header){0});
         return;
@@ -70,18 +79,16 @@ static void acknowledge(const struct sending *sending)
             (struct http_header){"X-Message-Id", sending->ids});
 }
 
-/* Results come in the order of the recipients. */
 static void on_result(void *context, const struct admission_result *result)
 {
     struct sending *sending = context;
     if (result->refusal == NULL) {
-        struct message_id_text *id = (struct message_id_text *)sending->ids + sending->accepted++;
+        struct message_id_text *id = (struct message_id_text *)sending->ids + result->tag;
+        sending->accepted++;
         *id = message_id_format(result->id);
         id->text[ID_STRIDE - 1] = '\n';
     } else if (sending->refusal == NULL) {
-        struct refusal *copy = ARENA_NEW(sending->request->arena, struct refusal, 1);
-        *copy = *result->refusal;
-        sending->refusal = copy;
+        sending->refusal = refusal_copy(sending->request->arena, result->refusal);
     }
     if (++sending->answered < sending->count)
         return;
@@ -140,7 +147,7 @@ static bool gather(const struct http_request *request, struct parameters *parame
 static void deny(const struct sending *sending)
 {
     sending->ingress->http_denied++;
-    if (sending->kannel)
+    if (sending->parameters.kannel)
         respond(sending, 403, BYTES("Authorization failed for sendsms"), (struct http_header){0});
     else
         respond(
@@ -151,8 +158,9 @@ static void deny(const struct sending *sending)
 }
 
 static bool submit(struct sending *sending, const struct credential *credential,
-                   struct parameters *parameters, struct refusal *refusal)
+                   struct refusal *refusal)
 {
+    struct parameters *parameters = &sending->parameters;
     struct arena *arena = sending->request->arena;
     /* Only now, since a reload may have come while the password was checked. */
     parameters->tlvs = sending->ingress->service->config->settings.http.tlvs;
@@ -160,7 +168,7 @@ static bool submit(struct sending *sending, const struct credential *credential,
     if (!compose_envelopes(parameters, clock_now(), arena, &envelopes, refusal))
         return false;
     sending->count = envelopes.count;
-    sending->ids = ARENA_NEW(arena, char, envelopes.count *ID_STRIDE + 1);
+    sending->ids = arena_allocate(arena, envelopes.count + 1, ID_STRIDE);
     struct submission submission = {.credential = credential,
                                     .envelopes = envelopes.items,
                                     .count = envelopes.count,
@@ -173,33 +181,34 @@ static void on_authenticated(void *context, enum authentication result,
                              const struct credential *credential)
 {
     struct sending *sending = context;
-    struct refusal refusal = {REFUSAL_UNAVAILABLE, "Too many passwords wait to be checked"};
+    struct refusal refusal = {REFUSAL_UNAVAILABLE, AUTHENTICATOR_BUSY};
     if (result != AUTHENTICATION_OK && result != AUTHENTICATION_UNVERIFIED)
         deny(sending);
-    else if (credential == NULL || !submit(sending, credential, &sending->parameters, &refusal))
+    else if (credential == NULL || !submit(sending, credential, &refusal))
         refuse(sending, &refusal);
 }
 
 static void answer(struct ingress *ingress, struct http_request *request, bool kannel)
 {
     struct sending *sending = ARENA_NEW(request->arena, struct sending, 1);
-    *sending = (struct sending){.ingress = ingress, .request = request, .kannel = kannel};
+    struct parameters *parameters = &sending->parameters;
+    sending->ingress = ingress;
+    sending->request = request;
+    parameters->kannel = kannel;
     if (strcmp(request->method, "GET") != 0 && strcmp(request->method, "POST") != 0) {
         respond(sending, 405, BYTES("Use GET or POST"), (struct http_header){"Allow", "GET, POST"});
         return;
     }
 
-    struct parameters parameters = {.kannel = kannel};
     struct refusal refusal;
-    if (!gather(request, &parameters, &refusal)) {
+    if (!gather(request, parameters, &refusal)) {
         refuse(sending, &refusal);
         return;
     }
-    sending->parameters = parameters;
     struct login_attempt attempt = {
         .type = CREDENTIAL_HTTP,
-        .name = parameters.values[PARAMETER_USERNAME],
-        .password = parameters.values[PARAMETER_PASSWORD],
+        .name = parameters->values[PARAMETER_USERNAME],
+        .password = parameters->values[PARAMETER_PASSWORD],
         .peer = request->peer,
         .done = on_authenticated,
         .context = sending,

@@ -30,7 +30,8 @@ static const struct envelope *compose(enum dialect dialect, const char *query)
         !compose_envelopes(&parameters, now, &arena, &envelopes, &refusal))
         return NULL;
     envelopes.items->accepted_at = now;
-    return validate_envelope(envelopes.items, &refusal) ? envelopes.items : NULL;
+    size_t parts;
+    return validate_envelope(envelopes.items, &parts, &refusal) ? envelopes.items : NULL;
 }
 
 Test(compose, the_text_is_decoded_exactly_once)

@@ -27,13 +27,19 @@ static struct v1_problem problem_of_verdict(const struct outcome *outcome, size_
                                .pointer = name ? pointer_to(pointer, name, arena) : pointer};
 }
 
-/* Nothing in it needs escaping, and this is the path that every message takes. */
+/* Nothing in it needs escaping, and every message takes this path, on which printf is costly. */
 static void append_accepted(struct buffer *out, struct message_id id,
                             const struct rpc_ingress_verdict *verdict)
 {
-    buffer_format(out, "{\"id\":\"%s\",\"parts\":%u,\"encoding\":\"%s\"}",
-                  message_id_format(id).text, verdict->parts,
-                  alphabet_name(verdict->is_ucs2 ? ALPHABET_UCS2 : ALPHABET_GSM));
+    buffer_append(out, BYTES("{\"id\":\""));
+    buffer_append_string(out, message_id_format(id).text);
+    if (verdict->parts == 1)
+        buffer_append(out, BYTES("\",\"parts\":1"));
+    else
+        buffer_format(out, "\",\"parts\":%u", verdict->parts);
+    buffer_append(out, BYTES(",\"encoding\":\""));
+    buffer_append_string(out, alphabet_name(verdict->is_ucs2 ? ALPHABET_UCS2 : ALPHABET_GSM));
+    buffer_append(out, BYTES("\"}"));
 }
 
 static void append_refused(struct buffer *out, struct v1_problem problem)

@@ -4,6 +4,7 @@
 #include "sms/text.h"
 
 enum {
+    LONGEST_QUOTED_NAME = 256,
     ESCAPE_SIZE = 6,
     HIGH_SURROGATE = 0xD800,
     LOW_SURROGATE = 0xDC00,
@@ -25,6 +26,8 @@ struct outline {
 
 const char *pointer_to(const char *parent, const char *name, struct arena *arena)
 {
+    if (strlen(name) > LONGEST_QUOTED_NAME)
+        return parent;
     struct buffer pointer = {0};
     buffer_format(&pointer, "%s/", parent);
     for (; *name != '\0'; name++) {
@@ -48,6 +51,8 @@ static const char *pointer_of(const struct outline *outline, struct arena *arena
             pointer = arena_format(arena, "%s/%zu", pointer, level->index);
             continue;
         }
+        if (level->name.size > LONGEST_QUOTED_NAME)
+            break;
         json_t *name =
             json_loadb((const char *)level->name.data, level->name.size, JSON_DECODE_ANY, NULL);
         if (name == NULL)
@@ -61,10 +66,15 @@ static const char *pointer_of(const struct outline *outline, struct arena *arena
 /* The string at the start of `text`, with its quotes; all of `text` if it does not end. */
 static struct bytes leading_string(struct bytes text)
 {
-    size_t end = 1;
-    while (end < text.size && text.data[end] != '"')
-        end += text.data[end] == '\\' ? 2 : 1;
-    return bytes_head(text, end + 1);
+    const uint8_t *quote = text.data, *end = text.data + text.size;
+    while ((quote = memchr(quote + 1, '"', (size_t)(end - quote - 1))) != NULL) {
+        bool escaped = false;
+        for (const uint8_t *before = quote - 1; *before == '\\'; before--)
+            escaped = !escaped;
+        if (!escaped)
+            return bytes_head(text, (size_t)(quote - text.data) + 1);
+    }
+    return text;
 }
 
 /* Returns NULL, or the limit at which it stopped. */

@@ -16,5 +16,5 @@ enum {
 MUST_CHECK json_t *document_read(struct bytes content_type, struct bytes body, struct arena *arena,
                                  struct v1_problem *problem);
 
-/* The JSON pointer to a member of what `parent` points at. */
+/* The JSON pointer to a member of what `parent` points at; `parent`, if its name is very long. */
 const char *pointer_to(const char *parent, const char *name, struct arena *arena);

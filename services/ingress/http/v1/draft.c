@@ -5,6 +5,10 @@
 #include "ingress/http/compose.h"
 #include "ingress/http/content.h"
 
+enum {
+    LONGEST_NUMBER = 15, /* digits, in E.164 */
+};
+
 struct draft {
     struct envelope *envelope;
     int64_t now;
@@ -28,7 +32,8 @@ static bool is_separator(uint32_t character)
 
 /*
  * A number as people write it. A dot is no separator, as "447700900123.0" is not meant to gain a
- * digit, and the 0 of "+44 (0)7700" is dialled only at home: both are refused, not guessed at.
+ * digit, and the 0 of "+44 (0)7700" is dialled only at home: both are refused, not guessed at. So
+ * are groups of more digits than any number has, which are two numbers.
  */
 static bool read_number(struct bytes text, struct arena *arena, struct address *address)
 {
@@ -36,15 +41,22 @@ static bool read_number(struct bytes text, struct arena *arena, struct address *
         return false;
     uint8_t *digits = ARENA_NEW(arena, uint8_t, text.size);
     size_t count = 0;
-    bool plus = false;
+    bool plus = false, gap = false, grouped = false;
     for (uint32_t character; utf8_next(&text, &character);) {
-        if (character >= '0' && character <= '9')
+        if (character >= '0' && character <= '9') {
             digits[count++] = (uint8_t)character;
-        else if (character == '+' && count == 0 && !plus)
+            grouped = gap;
+        } else if (character == '+' && count == 0 && !plus) {
             plus = true;
-        else if (!is_separator(character))
+        } else if (is_separator(character)) {
+            gap = count > 0;
+        } else {
             return false;
+        }
     }
+    size_t prefix = bytes_starts_with(bytes_at(digits, count), BYTES("00")) ? 2 : 0;
+    if (grouped && count - prefix > LONGEST_NUMBER)
+        return false;
     *address = plus ? international_address(bytes_at(digits, count))
                     : (struct address){.text = bytes_at(digits, count)};
     return count > 0;

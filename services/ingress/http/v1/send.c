@@ -10,7 +10,6 @@
 #include "ingress/http/v1/document.h"
 #include "ingress/http/v1/draft.h"
 #include "ingress/http/v1/key.h"
-#include "sms/split.h"
 
 /* A request whose messages are on their way to the store. It lives in the request's arena. */
 struct sending {
@@ -19,11 +18,6 @@ struct sending {
     size_t awaited;                /* results */
     const struct refusal *refusal; /* of all its messages, unless the store knows its key */
 };
-
-static const struct refusal *copy_refusal(struct arena *arena, const struct refusal *refusal)
-{
-    return memcpy(ARENA_NEW(arena, struct refusal, 1), refusal, sizeof(*refusal));
-}
 
 /* False if the kept answer does not fit the request, which only damage can cause. */
 static bool recall(struct outcome *outcome, const struct rpc_kept_answer *kept, struct arena *arena)
@@ -42,7 +36,7 @@ static bool recall(struct outcome *outcome, const struct rpc_kept_answer *kept, 
         if (admitted->result != RPC_RESULT_OK) {
             struct refusal refusal;
             refusal_from_store(&refusal, admitted->result, admitted->reason);
-            next->refusal = copy_refusal(arena, &refusal);
+            next->refusal = refusal_copy(arena, &refusal);
         }
         next++;
     }
@@ -85,7 +79,7 @@ static void on_result(void *context, const struct admission_result *result)
     struct stored *stored = &sending->outcome.stored[result->tag];
     stored->id = result->id;
     if (result->refusal != NULL)
-        stored->refusal = copy_refusal(sending->request->arena, result->refusal);
+        stored->refusal = refusal_copy(sending->request->arena, result->refusal);
     if (--sending->awaited == 0)
         conclude(sending);
 }
@@ -99,13 +93,11 @@ static struct rpc_ingress_verdict judge(const struct v1_call *call,
     struct refusal refusal;
     const char *field;
     if (draft_read(message, now, arena, envelope, &field, &refusal)) {
-        if (admission_prepare(call->ingress->admission, credential, envelope, now, &refusal)) {
-            size_t parts;
-            struct error error;
-            ENSURE(sms_count_parts(envelope, &parts, &error));
+        size_t parts;
+        if (admission_prepare(call->ingress->admission, credential, envelope, now, &parts,
+                              &refusal))
             return (struct rpc_ingress_verdict){.parts = (uint32_t)parts,
                                                 .is_ucs2 = envelope->alphabet == ALPHABET_UCS2};
-        }
         field = draft_field_of(refusal.cause);
     }
     return (struct rpc_ingress_verdict){.status = refusal_http_status(refusal.cause),
@@ -134,6 +126,7 @@ static void judge_all(const struct v1_call *call, json_t *body, struct outcome *
         outcome->verdicts[i] = judge(call, submission->credential, message, now, envelope);
         if (outcome->verdicts[i].status == 0) {
             submission->count++;
+            submission->prepared_parts += outcome->verdicts[i].parts;
             continue;
         }
         *envelope = (struct envelope){0};
@@ -150,7 +143,6 @@ static void submit(const struct v1_call *call, const struct credential *credenti
     struct sending *sending = ARENA_NEW(call->request->arena, struct sending, 1);
     struct outcome *outcome = &sending->outcome;
     struct submission submission = {.credential = credential,
-                                    .is_prepared = true,
                                     .done = on_result,
                                     .context = sending,
                                     .key = key,
@@ -170,7 +162,7 @@ static void submit(const struct v1_call *call, const struct credential *credenti
     struct refusal refusal;
     if (admission_submit(admission, &submission, &refusal))
         return;
-    sending->refusal = copy_refusal(call->request->arena, &refusal);
+    sending->refusal = refusal_copy(call->request->arena, &refusal);
     if (key != NULL) {
         submission.count = key->verdicts.count = 0;
         if (admission_submit(admission, &submission, &refusal))

@@ -73,9 +73,8 @@ static void on_authenticated(void *context, enum authentication result,
     if (result == AUTHENTICATION_OK)
         unproven->operation->answer(&unproven->call, credential);
     else if (result == AUTHENTICATION_UNVERIFIED)
-        v1_problem_respond(
-            unproven->call.request,
-            &(struct v1_problem){.status = 503, .detail = "Too many passwords wait to be checked"});
+        v1_problem_respond(unproven->call.request,
+                           &(struct v1_problem){.status = 503, .detail = AUTHENTICATOR_BUSY});
     else
         deny(&unproven->call, "The login, its secret or your address is not accepted");
 }
