@@ -20,6 +20,11 @@ def parent_of(status_file):
         return int(status_file.read_text().rpartition(")")[2].split()[1])
 
 
+def state_of(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
 class PostgresServer:
     """Running from the start. `options` are server settings: `PostgresServer(fsync="off")`."""
 
@@ -42,14 +47,26 @@ class PostgresServer:
             "--checkpoint=fast").check_returncode()
         self._sandbox.run("chown", "--recursive", "--reference", source, cluster).check_returncode()
 
-    def start(self):
+    def spawn(self):
+        """Starts it without waiting."""
         self.process = self._sandbox.spawn("postgres", [
             REPOSITORY / "tests/postgres.sh", self._sandbox.directory, self.port, *self._options])
 
-        def started():
-            assert self.process.running, self.process.log()
-            return re.search("ready to accept (read-only )?connections", self.process.log())
-        wait_until(started, "PostgreSQL to start", timeout=60)
+    def is_ready(self):
+        assert self.process.running, self.process.log()
+        return re.search("ready to accept (read-only )?connections", self.process.log())
+
+    def start(self):
+        self.spawn()
+        wait_until(self.is_ready, "PostgreSQL to start", timeout=60)
+
+    def kill(self):
+        """SIGKILL to all its processes, so that whatever was only in its buffers is lost."""
+        self.freeze()
+        self._signal_frozen(signal.SIGKILL)
+        self.process.wait()
+        killed, self._frozen = self._frozen, []
+        wait_until(lambda: all(state_of(pid) in (None, "Z") for pid in killed), "its end")
 
     def stop(self, immediately=False):
         """A fast shutdown; or an immediate one, which the next start recovers from as a crash."""
@@ -72,6 +89,7 @@ class PostgresServer:
     def freeze(self):
         """Suspends all its processes. Connections stay open, and nothing answers."""
         self.process.signal(signal.SIGSTOP)
+        wait_until(lambda: state_of(self.process.pid) == "T", "PostgreSQL to fork no more")
         self._frozen = [self.process.pid] + [
             int(path.parent.name) for path in Path("/proc").glob("[0-9]*/stat")
             if parent_of(path) == self.process.pid]

@@ -1,0 +1,37 @@
+"""The messages of a run, and what the provider and the sender should see of each."""
+
+import string
+from dataclasses import dataclass, field
+
+MOST_PARTS = 4
+GSM, UCS2 = 0, 8
+# For each data_coding: letters, the codec that gives their bytes, and how many fill a part.
+CODINGS = {GSM: (string.ascii_letters + string.digits, "ascii", 153),
+           UCS2: ("абвгдежзийклмнопрстуфхцчшщ", "utf-16-be", 67)}
+
+
+def is_deliverable(recipient):
+    """The provider fails the others, so that a receipt which is made up or mixed up shows."""
+    return not recipient.endswith("7")
+
+
+@dataclass
+class Message:
+    door: str
+    recipient: str  # which no other message has
+    coding: int
+    text: str
+    parts: list  # the bytes of each, without a header
+    ids: dict = field(default_factory=dict)  # by the number of each part that was acknowledged
+
+    def acknowledge(self, message_id):
+        self.ids = dict.fromkeys(range(1, len(self.parts) + 1), message_id)
+
+
+def compose(door, serial, random):
+    coding = UCS2 if random.random() < 0.25 else GSM
+    letters, codec, room = CODINGS[coding]
+    count = 1 if random.random() < 0.7 else random.randint(2, MOST_PARTS)
+    text = "".join(random.choices(letters, k=room * (count - 1) + random.randint(10, room)))
+    parts = [text[at:at + room].encode(codec) for at in range(0, len(text), room)]
+    return Message(door, f"3069{serial:08}", coding, text, parts)
