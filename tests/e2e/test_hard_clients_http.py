@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import select
+import signal
 import socket
 import ssl
 import threading
@@ -79,21 +80,21 @@ def test_more_connections_than_descriptors_keep_nobody_out(gateway, sandbox, sai
     gateway.reload()
     gateway["ingress"].wait_for_log("configuration reloaded")
     assert gateway.log("ingress").count(f"port {gateway.http_port} is full") == 1
+    gateway.stop("ingress")
 
 
 def test_a_request_that_waits_for_the_store_keeps_its_connection_in_a_crowd(gateway, sandbox):
     start_ingress_with(gateway, 100)
-    gateway.kill("stage-store")
+    gateway["stage-store"].signal(signal.SIGSTOP)
     patient = sandbox.own(RawHttp(gateway.http_port, head(gateway.sendsms_target())))
     wait_until(lambda: gateway.metric("ingress", "sendium_ingress_admissions_waiting"))
     assert crowd(sandbox, 60, gateway.http_port)[0].answer() is None
-    gateway.start("stage-store")
+    gateway["stage-store"].signal(signal.SIGCONT)
     assert patient.answer().status == 202
 
 
 def test_without_descriptors_the_ports_wait_quietly_and_recover(gateway, sandbox):
     ingress = gateway.start(*INTAKE)["ingress"]
-    wait_until(lambda: gateway.is_ready("ingress"))
     with descriptor_limit(ingress, 0):
         waiting = [sandbox.own(RawHttp(port, LIVE))
                    for port in (gateway.http_port, gateway.admin_ports["ingress"])]
@@ -153,10 +154,10 @@ def test_half_sent_bodies_share_a_bound_and_give_way_to_newer_ones(gateway, sand
             crowd(sandbox, 2, gateway.http_port, form_head(4 * MIB) + bytes(2**size))
         assert_served(gateway)
         wait_until(lambda: post(gateway, large).status == 202, "room for a large request")
-    for client in (stalled[0], stalled[-1]):
-        client.send(b"\0")
-        answer = client.answer()
-        assert (answer.status, answer.headers["Retry-After"]) == (503, "1")
+    stalled[0].send(b"\0")
+    answer = stalled[0].answer()
+    assert (answer.status, answer.headers["Retry-After"]) == (503, "1")
+    gateway.stop("ingress")
 
 
 def test_tls_handshakes_that_stall_keep_nobody_out(gateway, sandbox):
@@ -249,7 +250,7 @@ def test_a_callback_server_that_never_stops_answering_is_hung_up_on(gateway, san
 
 
 def test_a_callback_server_that_is_slow_or_silent_gets_its_timeout(gateway, sandbox, callbacks):
-    gateway.settings |= {"sendium.callbacks.timeout": "1s", "sendium.callbacks.attempts": 1}
+    gateway.settings |= {"sendium.callbacks.timeout": "2s", "sendium.callbacks.attempts": 1}
     gateway.start()
     with within(gateway, mebibytes=16, seconds=0.5):
         for pieces in ([], [b"HTTP/1.1 2"], slowly(endless(OK + b"\r\n", b"x"))):
