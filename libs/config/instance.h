@@ -244,5 +244,8 @@ struct instance_list {
 /* By "name" or "type.name". NULL if there is none. */
 const struct instance *instance_find(struct instance_list instances, struct bytes name);
 
+/* A copy that outlives its configuration. It has no `place`. */
+struct instance instance_copy(const struct instance *instance, struct arena *arena);
+
 /* As the `type` key has it. */
 const char *instance_type_name(enum instance_type type);

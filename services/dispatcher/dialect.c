@@ -13,59 +13,6 @@ enum {
     GSM_UNDERSCORE = 0x11,
 };
 
-static void keep_text(const char **text, struct arena *arena)
-{
-    if (*text != NULL)
-        *text = arena_string(arena, bytes_of(*text));
-}
-
-static void *copy_items(const void *items, size_t count, size_t size, struct arena *arena)
-{
-    return count ? memcpy(arena_allocate(arena, count, size), items, count * size) : NULL;
-}
-
-#define KEEP_ITEMS(list, arena) \
-    ((list).items = copy_items((list).items, (list).count, sizeof(*(list).items), arena))
-
-static void keep_endpoints(struct endpoint_list *list, struct arena *arena)
-{
-    KEEP_ITEMS(*list, arena);
-    EACH(endpoint, *list)
-        keep_text(&endpoint->host, arena);
-}
-
-static void keep_pairs(struct pair_list *list, struct arena *arena)
-{
-    KEEP_ITEMS(*list, arena);
-    EACH(pair, *list) {
-        keep_text(&pair->key, arena);
-        keep_text(&pair->value, arena);
-    }
-}
-
-struct provider_settings dialect_copy(const struct provider_settings *settings, struct arena *arena)
-{
-    struct provider_settings copy = *settings;
-    const char **texts[] = {&copy.host,          &copy.system_id,       &copy.password,
-                            &copy.system_type,   &copy.service_type,    &copy.id_group,
-                            &copy.address_range, &copy.tls_authorities, &copy.forward_url,
-                            &copy.local_host,    &copy.priority_flag,   &copy.receipt_charset};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        keep_text(texts[i], arena);
-    keep_endpoints(&copy.extra_hosts, arena);
-    keep_endpoints(&copy.backup_hosts, arena);
-    keep_pairs(&copy.charsets, arena);
-    keep_pairs(&copy.more_charsets, arena);
-    keep_pairs(&copy.codings, arena);
-    keep_pairs(&copy.receipt_errors, arena);
-    keep_pairs(&copy.response_errors, arena);
-    KEEP_ITEMS(copy.retry_statuses, arena);
-    KEEP_ITEMS(copy.reroute_statuses, arena);
-    KEEP_ITEMS(copy.fail_statuses, arena);
-    KEEP_ITEMS(copy.unlogged_commands, arena);
-    return copy;
-}
-
 /* The value of the last pair whose key is this number, or NULL. */
 static const char *find_by_octet(struct pair_list map, uint8_t wanted)
 {

@@ -7,10 +7,6 @@
 #include "smpp/receipt.h"
 #include "smpp/timestamp.h"
 
-/* A copy that outlives its configuration. */
-struct provider_settings dialect_copy(const struct provider_settings *settings,
-                                      struct arena *arena);
-
 /* What the provider means by a data_coding. */
 enum alphabet dialect_alphabet(const struct provider_settings *settings, uint8_t data_coding);
 

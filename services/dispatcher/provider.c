@@ -324,7 +324,7 @@ static void on_changed(void *context)
 static void adopt_settings(struct provider *provider, const struct instance *instance)
 {
     arena_reset(&provider->arena);
-    provider->settings = dialect_copy(&instance->provider, &provider->arena);
+    provider->settings = instance_copy(instance, &provider->arena).provider;
     provider->paused = instance->paused;
     provider->backlog.split = dialect_split(&provider->settings, provider->backlog.split.reference);
     pacer_set_rate(&provider->pacer, provider->settings.tps);
