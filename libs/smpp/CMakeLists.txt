@@ -5,4 +5,4 @@ sendium_library(smpp
     SOURCES connection.c describe.c dial.c link.c listener.c pdu.c protocol.c provider_id.c
             proxy.c receipt.c timestamp.c tls.c tlv.c window.c
     PUBLIC base PkgConfig::libuv
-    PRIVATE PkgConfig::openssl)
+    PRIVATE net PkgConfig::openssl)

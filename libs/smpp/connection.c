@@ -11,7 +11,9 @@
 #include "smpp/tls_session.h"
 
 enum {
-    READ_SIZE = 64 * 1024,
+    /* A read that fills the input doubles it, so a quiet connection costs little. */
+    FIRST_READ_SIZE = 1024,
+    LARGEST_READ_SIZE = 64 * 1024,
     /* Requests stop well before reading does, so that two such peers cannot block each other. */
     BACKLOG_STOPS_REQUESTS = 512 * 1024,
     BACKLOG_STOPS_READING = 2 * 1024 * 1024,
@@ -45,7 +47,9 @@ struct smpp_connection {
     struct buffer writing;   /* what the socket did not take at once */
     struct buffer records;   /* TLS output */
     struct buffer decrypted; /* TLS input */
-    uint8_t input[READ_SIZE];
+    struct buffer input;     /* only its room is used */
+    size_t read_size;
+    uint64_t received; /* bytes, in all */
 };
 
 static void on_wake(uv_idle_t *waker);
@@ -146,22 +150,38 @@ static void lend_input(uv_handle_t *socket, size_t suggested, uv_buf_t *space)
 {
     (void)suggested;
     struct smpp_connection *connection = socket->data;
-    *space = uv_buf_init((char *)connection->input, sizeof(connection->input));
+    space->base = (char *)buffer_reserve(&connection->input, connection->read_size);
+    space->len = connection->read_size;
 }
+
+static void regulate_reading(struct smpp_connection *connection);
 
 static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *space)
 {
     struct smpp_connection *connection = socket->data;
     if (size < 0)
         end_by_socket(connection, (int)size);
-    else if (size > 0 && !has_ended(connection))
-        (connection->expects_proxy ? receive_proxy_header
-                                   : receive)(connection, bytes_at(space->base, (size_t)size));
+    if (size <= 0 || has_ended(connection))
+        return;
+    struct bytes input = bytes_at(space->base, (size_t)size);
+    (connection->expects_proxy ? receive_proxy_header : receive)(connection, input);
+    if (input.size == connection->read_size)
+        connection->read_size = MIN(2 * input.size, LARGEST_READ_SIZE);
+
+    connection->received += input.size;
+    uint32_t most = connection->link.settings.most_received;
+    if (most > 0 && connection->received > most) {
+        struct error reason;
+        error_set(&reason, ERROR_INVALID, "the peer sent more than %u bytes", most);
+        end(connection, &reason);
+    }
+    regulate_reading(connection); /* now, as libuv would read many times more in this turn */
 }
 
 static void regulate_reading(struct smpp_connection *connection)
 {
-    bool wanted = !has_ended(connection) && backlog(connection) < BACKLOG_STOPS_READING;
+    bool wanted = !has_ended(connection) && backlog(connection) < BACKLOG_STOPS_READING &&
+                  !smpp_link_is_behind(&connection->link);
     if (wanted == connection->reading)
         return;
     connection->reading = wanted;
@@ -226,6 +246,7 @@ static void on_handle_closed(uv_handle_t *handle)
     buffer_free(&connection->writing);
     buffer_free(&connection->records);
     buffer_free(&connection->decrypted);
+    buffer_free(&connection->input);
     free(connection);
 }
 
@@ -318,6 +339,7 @@ static struct smpp_connection *create(uv_loop_t *loop)
     uv_timer_init(loop, &connection->timer);
     connection->waker.data = connection->timer.data = connection;
     connection->timer_due = NEVER;
+    connection->read_size = FIRST_READ_SIZE;
     wake(connection);
     return connection;
 }
@@ -369,16 +391,13 @@ struct smpp_connection *smpp_connect(uv_loop_t *loop, const struct smpp_target *
     return connection;
 }
 
-void smpp_connection_offer(uv_tcp_t *socket, struct smpp_tls *tls, smpp_offer_handler *offer,
-                           void *context)
+void smpp_connection_offer(uv_tcp_t *socket, smpp_offer_handler *offer, void *context)
 {
     struct smpp_connection *connection = create(socket->loop);
     attach(connection, socket);
     offer(context, connection);
     if (connection->handlers == NULL)
         end(connection, NULL);
-    else if (tls != NULL)
-        smpp_connection_secure(connection, tls);
 }
 
 void smpp_connection_secure(struct smpp_connection *connection, struct smpp_tls *tls)

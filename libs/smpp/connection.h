@@ -3,6 +3,7 @@
  *
  * What is sent during one turn of the loop leaves in one write. Output is bounded: while the peer
  * does not read, there is no room for requests, and then its own requests are no longer read.
+ * The settings bound what it may send, and how far it may run ahead of our answers.
  *
  * Handlers are called from the loop, never from inside one of these functions, and may call any of
  * them. A connection ends with `lost` for each unanswered request and then one call of `closed`,
@@ -50,15 +51,14 @@ struct smpp_connection *smpp_connect(uv_loop_t *loop, const struct smpp_target *
 typedef void smpp_offer_handler(void *context, struct smpp_connection *connection);
 
 /* For listeners: takes over a connected socket from socket_new, and offers it. */
-void smpp_connection_offer(uv_tcp_t *socket, struct smpp_tls *tls, smpp_offer_handler *offer,
-                           void *context);
+void smpp_connection_offer(uv_tcp_t *socket, smpp_offer_handler *offer, void *context);
 
 /* Takes a connection that a listener offers; see smpp/listener.h. */
 void smpp_connection_accept(struct smpp_connection *connection,
                             const struct smpp_link_settings *settings,
                             const struct smpp_handlers *handlers, void *context);
 
-/* For an offer's handler, where the listener has no TLS of its own: this connection uses TLS. */
+/* For an offer's handler: this connection uses TLS. */
 void smpp_connection_secure(struct smpp_connection *connection, struct smpp_tls *tls);
 
 /* For an offer's handler: a PROXY header comes before all else, and its source becomes the peer. */

@@ -128,6 +128,7 @@ void smpp_link_respond(struct smpp_link *link, const struct smpp_pdu *response)
     if (link->phase == SMPP_LINK_ENDED)
         return;
     ENSURE(link->owed > 0);
+    link->owed_size -= link->owed_size / link->owed;
     link->owed--;
     send_pdu(link, response);
     unbind_if_settled(link);
@@ -181,6 +182,7 @@ static void take_frame(struct smpp_link *link, struct bytes frame)
         link->unbind_by = MIN(link->unbind_by, link->heard_at + link->settings.response_timeout);
     } else if (smpp_command_has_response(pdu.command)) {
         link->owed++;
+        link->owed_size += frame.size;
         link->handlers->request(link->context, &pdu);
     }
     unbind_if_settled(link);
@@ -237,6 +239,11 @@ void smpp_link_receive(struct smpp_link *link, struct bytes input, int64_t now)
         link->asking_since = NEVER;
 }
 
+bool smpp_link_is_behind(const struct smpp_link *link)
+{
+    return link->settings.most_owed > 0 && link->owed_size >= link->settings.most_owed;
+}
+
 static int64_t after(int64_t instant, int64_t duration)
 {
     return instant == NEVER ? NEVER : instant + duration;
@@ -285,12 +292,8 @@ int64_t smpp_link_deadline(const struct smpp_link *link)
 static void expire_requests(struct smpp_link *link, int64_t now)
 {
     struct smpp_window *window = &link->window;
-    while (response_due(link, window->timely) <= now) {
-        void *tag = window->timely->tag;
+    while (response_due(link, window->timely) <= now)
         smpp_window_mark_overdue(window, window->timely);
-        if (link->settings.late_timeout > 0 && link->handlers->overdue)
-            link->handlers->overdue(link->context, tag);
-    }
     while (response_due(link, window->overdue) <= now)
         lose(link, window->overdue);
 }

@@ -24,6 +24,8 @@ struct smpp_link_settings {
     bool enquire_when_busy;   /* probe at that interval even while the peer is heard */
     uint32_t spare_probes;    /* each gives a silent peer another probe and response_timeout */
     int64_t write_timeout;    /* for a connection: how long one write may take; 0: any time */
+    uint32_t most_received;   /* for a connection: bytes in all, past which it ends; 0: any */
+    uint32_t most_owed;       /* bytes of the peer's requests that may await our answer; 0: any */
     bool traced;              /* the `trace` handler is called */
 };
 
@@ -33,10 +35,8 @@ struct smpp_link_handlers {
     void (*request)(void *context, const struct smpp_pdu *request);
     /* The link has answered an unknown or malformed request itself, with `status`. */
     void (*refused)(void *context, uint32_t command, uint32_t status);
-    /* Perhaps a generic_nack, whose status is never SMPP_ROK. Perhaps after `overdue`. */
+    /* Perhaps a generic_nack, whose status is never SMPP_ROK. Perhaps in the late_timeout. */
     void (*response)(void *context, void *tag, const struct smpp_pdu *response);
-    /* response_timeout has passed and the window has room again. Only with a late_timeout. */
-    void (*overdue)(void *context, void *tag);
     /* No response will come: time ran out or the link ended. The peer may have acted on it. */
     void (*lost)(void *context, void *tag);
     /* Each whole PDU, either way, while the link is `traced`. It may only look. */
@@ -63,6 +63,7 @@ struct smpp_link {
     struct buffer partial; /* the start of a PDU whose end has not come */
     struct smpp_window window;
     size_t owed;          /* responses that the owner has yet to give */
+    size_t owed_size;     /* of their requests, counting each answer as one of average size */
     int64_t heard_at;     /* when bytes last came */
     int64_t asking_since; /* the first request since then, or NEVER */
     uint32_t probes;      /* enquire_links that have gone out since then */
@@ -80,6 +81,9 @@ void smpp_link_free(struct smpp_link *link);
 
 /* Takes any piece of the peer's stream. */
 void smpp_link_receive(struct smpp_link *link, struct bytes input, int64_t now);
+
+/* Whether `most_owed` is reached, so that the peer should not be read until we catch up. */
+bool smpp_link_is_behind(const struct smpp_link *link);
 
 /* When smpp_link_tick is next due, or NEVER. */
 int64_t smpp_link_deadline(const struct smpp_link *link);

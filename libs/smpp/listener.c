@@ -1,73 +1,72 @@
 #include "smpp/listener.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "net/acceptor.h"
 #include "smpp/dial.h"
 
-#include <stdio.h>
+#include <errno.h>
 
-struct smpp_listener {
-    uv_tcp_t *socket;
-    struct smpp_tls *tls;
-    smpp_offer_handler *offer;
-    void *context;
+enum {
+    MOST_IN_A_TURN = 16, /* so that those who came first are read before a crowd pushes them out */
+    WARNING_INTERVAL = MINUTE,
 };
 
-static void on_connection(uv_stream_t *server, int status)
+struct smpp_listener {
+    uv_loop_t *loop;
+    struct acceptor *acceptor;
+    smpp_offer_handler *offer;
+    void *context;
+    uint64_t quiet_until;
+};
+
+static void wait_for_descriptors(struct smpp_listener *listener, int cause)
 {
-    struct smpp_listener *listener = server->data;
-    uv_tcp_t *socket = socket_new(server->loop);
-    if (status == 0)
-        status = uv_accept(server, (uv_stream_t *)socket);
-    if (status == 0) {
-        smpp_connection_offer(socket, listener->tls, listener->offer, listener->context);
-        return;
+    uint64_t now = uv_now(listener->loop);
+    if (now >= listener->quiet_until) {
+        listener->quiet_until = now + WARNING_INTERVAL;
+        log_warning("cannot accept SMPP connections: %s; they wait", uv_strerror(-cause));
     }
-    log_warning("cannot accept an SMPP connection: %s", uv_strerror(status));
-    socket_close(socket);
+    acceptor_pause(listener->acceptor);
 }
 
-static int listen_at(uv_tcp_t *socket, const char *host, uint16_t port)
+static void on_knock(void *context)
 {
-    char service[sizeof("65535")];
-    snprintf(service, sizeof(service), "%u", port);
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE | AI_NUMERICSERV};
-    uv_getaddrinfo_t lookup;
-    int status = uv_getaddrinfo(socket->loop, &lookup, NULL, host, service, &hints);
-    if (status != 0)
-        return status;
-    status = uv_tcp_bind(socket, lookup.addrinfo->ai_addr, 0);
-    uv_freeaddrinfo(lookup.addrinfo);
-    return status != 0 ? status : uv_listen((uv_stream_t *)socket, SOMAXCONN, on_connection);
+    struct smpp_listener *listener = context;
+    for (int count = 0; count < MOST_IN_A_TURN; count++) {
+        int descriptor = acceptor_take(listener->acceptor, NULL, NULL);
+        if (descriptor < 0) {
+            if (count == 0 && acceptor_is_starved(errno))
+                wait_for_descriptors(listener, errno);
+            return;
+        }
+        uv_tcp_t *socket = socket_new(listener->loop);
+        ENSURE(uv_tcp_open(socket, descriptor) == 0);
+        smpp_connection_offer(socket, listener->offer, listener->context);
+    }
 }
 
 struct smpp_listener *smpp_listen(uv_loop_t *loop, const char *host, uint16_t port,
-                                  struct smpp_tls *tls, smpp_offer_handler *offer, void *context,
-                                  struct error *error)
+                                  smpp_offer_handler *offer, void *context, struct error *error)
 {
     struct smpp_listener *listener = NEW(struct smpp_listener);
-    *listener = (struct smpp_listener){socket_new(loop), tls, offer, context};
-    listener->socket->data = listener;
-    int status = listen_at(listener->socket, host, port);
-    if (status == 0)
+    *listener = (struct smpp_listener){.loop = loop, .offer = offer, .context = context};
+    listener->acceptor = acceptor_open(loop, host, port, on_knock, listener, error);
+    if (listener->acceptor != NULL)
         return listener;
-    error_set(error, ERROR_UNAVAILABLE, "cannot listen for SMPP on %s:%u: %s", host, port,
-              uv_strerror(status));
-    smpp_listener_close(listener);
+    free(listener);
     return NULL;
 }
 
 uint16_t smpp_listener_port(const struct smpp_listener *listener)
 {
-    struct sockaddr_in6 address = {0}; /* IPv4 keeps its port in the same place */
-    int size = sizeof(address);
-    uv_tcp_getsockname(listener->socket, (struct sockaddr *)&address, &size);
-    return ntohs(address.sin6_port);
+    return acceptor_port(listener->acceptor);
 }
 
 void smpp_listener_close(struct smpp_listener *listener)
 {
     if (listener != NULL)
-        socket_close(listener->socket);
+        acceptor_close(listener->acceptor);
     free(listener);
 }

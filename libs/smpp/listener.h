@@ -5,13 +5,13 @@
 
 struct smpp_listener;
 
-/* `tls` is NULL for plain TCP, and otherwise outlives the listener. NULL on failure. */
+/* NULL on failure. While the process has no descriptor to spare, new connections wait. */
 MUST_CHECK struct smpp_listener *smpp_listen(uv_loop_t *loop, const char *host, uint16_t port,
-                                             struct smpp_tls *tls, smpp_offer_handler *offer,
-                                             void *context, struct error *error);
+                                             smpp_offer_handler *offer, void *context,
+                                             struct error *error);
 
 /* The port, which the system chose if 0 was asked for. */
 uint16_t smpp_listener_port(const struct smpp_listener *listener);
 
-/* Frees the port at once, and the memory on the loop's next turn. */
+/* Frees the port at once, and the memory on the loop's next turn. Not from `offer`. */
 void smpp_listener_close(struct smpp_listener *listener);

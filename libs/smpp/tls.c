@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "smpp/tls_session.h"
 
+#include <errno.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
@@ -39,7 +40,11 @@ static struct smpp_tls *create(const SSL_METHOD *method)
 static struct smpp_tls *abandon(struct smpp_tls *tls, const char *what, const char *path,
                                 struct error *error)
 {
-    error_set(error, ERROR_INVALID, "cannot use the TLS %s in %s: %s", what, path, take_reason());
+    unsigned long code = ERR_peek_error();
+    int cause = ERR_SYSTEM_ERROR(code) ? ERR_GET_REASON(code) : 0;
+    bool passing = cause == EMFILE || cause == ENFILE;
+    error_set(error, passing ? ERROR_UNAVAILABLE : ERROR_INVALID, "cannot use the TLS %s in %s: %s",
+              what, path, take_reason());
     smpp_tls_free(tls);
     return NULL;
 }

@@ -1,4 +1,7 @@
-/* TLS 1.2 or later for SMPP connections. Connections keep what they need of it alive. */
+/*
+ * TLS 1.2 or later for SMPP connections. Connections keep what they need of it alive. A file that
+ * cannot be used is ERROR_INVALID, or ERROR_UNAVAILABLE if there was no descriptor to read it with.
+ */
 #pragma once
 
 #include "base/error.h"

@@ -60,9 +60,3 @@ void smpp_tlv_append_u8(struct buffer *tlvs, uint16_t tag, uint8_t value)
     append_head(tlvs, tag, sizeof(value));
     buffer_append_u8(tlvs, value);
 }
-
-void smpp_tlv_append_u16(struct buffer *tlvs, uint16_t tag, uint16_t value)
-{
-    append_head(tlvs, tag, sizeof(value));
-    buffer_append_u16(tlvs, value);
-}

@@ -21,4 +21,3 @@ MUST_CHECK bool smpp_tlv_find_integer(struct bytes tlvs, uint16_t tag, uint32_t 
 void smpp_tlv_append(struct buffer *tlvs, uint16_t tag, struct bytes value);
 void smpp_tlv_append_string(struct buffer *tlvs, uint16_t tag, struct bytes text);
 void smpp_tlv_append_u8(struct buffer *tlvs, uint16_t tag, uint8_t value);
-void smpp_tlv_append_u16(struct buffer *tlvs, uint16_t tag, uint16_t value);

@@ -1,12 +1,12 @@
 #include "ingress/rate_limit.h"
 
+#include "base/bucket.h"
 #include "base/collections.h"
 
-/* A token bucket. There is at most one for each login that was ever configured. */
+/* There is at most one for each login that was ever configured. */
 struct login_pace {
     char *login;
-    double tokens;
-    int64_t counted_at;
+    struct bucket bucket;
     UT_hash_handle hh;
 };
 
@@ -27,24 +27,15 @@ bool rate_limits_take(struct rate_limits *limits, const struct credential *crede
 {
     if (credential->limits.most_rate <= 0)
         return true;
-    double burst = MAX(credential->limits.most_rate, 1);
 
     struct bytes login = credential->login;
     struct login_pace *pace;
     HASH_FIND(hh, limits->paces[credential->type], login.data, (unsigned)login.size, pace);
     if (pace == NULL) {
         pace = NEW(struct login_pace);
-        *pace = (struct login_pace){
-            .login = bytes_to_string(login), .tokens = burst, .counted_at = now};
+        pace->login = bytes_to_string(login);
         HASH_ADD_KEYPTR(hh, limits->paces[credential->type], pace->login, (unsigned)login.size,
                         pace);
     }
-
-    double earned = (double)(now - pace->counted_at) * credential->limits.most_rate / 1e6;
-    pace->tokens = MIN(pace->tokens + earned, burst);
-    pace->counted_at = now;
-    if (pace->tokens < MIN((double)count, burst))
-        return false;
-    pace->tokens -= (double)count;
-    return true;
+    return bucket_take(&pace->bucket, credential->limits.most_rate, count, now);
 }

@@ -1,5 +1,6 @@
 #include "simulator/smsc.h"
 
+#include "base/bucket.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "simulator/mailbox.h"
@@ -14,9 +15,8 @@ struct session {
     uint32_t bind;            /* the command, or 0 */
     struct mailbox *mailbox;  /* once bound */
     struct submission *unanswered;
-    uv_timer_t timer;  /* for the first of them */
-    int64_t allowance; /* thousandths of a message */
-    int64_t allowance_at;
+    uv_timer_t timer; /* for the first of them */
+    struct bucket bucket;
     struct session *prev, *next;
 };
 
@@ -87,19 +87,6 @@ static void take_bind(struct session *session, const struct smpp_pdu *bind)
     }
 }
 
-/* A token bucket that holds one second's worth. */
-static bool is_within_rate(struct session *session)
-{
-    int64_t rate = session->smsc->options->rate;
-    int64_t elapsed = MIN(now_of(session->smsc) - session->allowance_at, SECOND);
-    session->allowance = MIN(session->allowance + elapsed * rate, rate * SECOND);
-    session->allowance_at = now_of(session->smsc);
-    if (session->allowance < SECOND)
-        return rate == 0;
-    session->allowance -= SECOND;
-    return true;
-}
-
 static bool happens(struct smsc *smsc, int64_t percent)
 {
     return (int64_t)random_below(&smsc->random, 100) < percent;
@@ -112,7 +99,7 @@ static uint32_t judge_message(struct session *session, const struct smpp_pdu *me
         return SMPP_RINVBNDSTS;
     if (message->destination.text.size == 0)
         return SMPP_RINVDSTADR;
-    if (!is_within_rate(session))
+    if (!bucket_take(&session->bucket, (double)smsc->options->rate, 1, now_of(smsc) * 1000))
         return SMPP_RTHROTTLED;
     if (smsc->held >= MOST_HELD)
         return SMPP_RMSGQFUL;
@@ -265,6 +252,8 @@ static void on_offer(void *context, struct smpp_connection *connection)
     session->timer.data = session;
     DL_APPEND(smsc->sessions, session);
     smpp_connection_accept(connection, &settings, &handlers, session);
+    if (smsc->tls != NULL)
+        smpp_connection_secure(connection, smsc->tls);
 }
 
 bool smsc_start(struct smsc *smsc, uv_loop_t *loop, const struct simulator_options *options,
@@ -282,7 +271,7 @@ bool smsc_start(struct smsc *smsc, uv_loop_t *loop, const struct simulator_optio
             return false;
     }
     smsc->listener =
-        smpp_listen(loop, options->host, (uint16_t)options->port, smsc->tls, on_offer, smsc, error);
+        smpp_listen(loop, options->host, (uint16_t)options->port, on_offer, smsc, error);
     if (smsc->listener == NULL) {
         smpp_tls_free(smsc->tls);
         return false;

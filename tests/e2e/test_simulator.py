@@ -106,7 +106,7 @@ def test_a_port_in_use_is_named(sandbox):
     port = Simulator(sandbox).port
     result = sandbox.run(SIMULATOR, "--port", port)
     assert result.returncode == 1
-    assert f"127.0.0.1:{port}: address already in use" in result.stderr
+    assert f"127.0.0.1:{port}: Address already in use" in result.stderr
 
 
 @pytest.mark.parametrize("options, cause", [

@@ -10,7 +10,8 @@
 #include "smpp/tlv.h"
 
 enum {
-    MOST_UNBOUND = 1024,
+    MOST_RECEIVED_UNBOUND = 16 * 1024, /* ample for a PROXY header, a TLS handshake and a bind */
+    MOST_OWED = 256 * 1024, /* so that no client takes all the room of what waits for the store */
     /* Sendium's own, in the range that SMPP leaves to vendors. */
     STATUS_TOO_MANY_FOR_ADDRESS = 0x40D,
     STATUS_TOO_MANY_FOR_ACCOUNT = 0x40E,
@@ -73,10 +74,25 @@ static struct verdict judge(const struct smpp_bind *bind, enum authentication au
     return verdict;
 }
 
+static struct smpp_link_settings link_settings(const struct smpp_bind *bind)
+{
+    const struct smpp_policy *policy = &bind->instance->policy;
+    const struct account_settings *account = smpp_policy_account(policy, bind->credential.account);
+    return (struct smpp_link_settings){
+        .window = account->window,
+        .response_timeout = account->response_timeout,
+        .write_timeout = account->write_timeout,
+        .enquire_interval = policy->settings.inactivity_timeout,
+        .most_received = bind->command == 0 ? MOST_RECEIVED_UNBOUND : 0,
+        .most_owed = MOST_OWED,
+        .traced = policy->settings.log_pdus || policy->settings.log_bytes,
+    };
+}
+
 static void apply_policy(struct smpp_bind *bind)
 {
     const struct smpp_policy *policy = &bind->instance->policy;
-    struct smpp_link_settings link = smpp_policy_link(policy, bind->credential.account);
+    struct smpp_link_settings link = link_settings(bind);
     smpp_connection_configure(bind->connection, &link);
     bind->most_rate = smpp_policy_account(policy, bind->credential.account)->most_rate;
 }
@@ -262,50 +278,10 @@ static const struct smpp_handlers handlers = {
     .closed = on_closed,
 };
 
-static bool is_proxied(const struct smpp_port *port)
-{
-    return port->kind == LISTENER_PROXY ||
-           port->instance->policy.settings.listeners[port->kind].proxied;
-}
-
-/* Whoever may send a PROXY header may claim any address. */
-static bool may_connect(const struct smpp_port *port, const char *peer)
-{
-    const struct smpp_policy *policy = &port->instance->policy;
-    struct cidr_list trusted = policy->settings.trusted_proxies;
-    struct ip_address address;
-    if (!is_proxied(port) || trusted.count == 0 ||
-        (ip_address_parse(bytes_of(peer), &address) && cidr_list_contains(trusted, address)))
-        return true;
-    log_warning("SMPP server %s refused %s, which is not in srv.proxy.trusted", policy->name, peer);
-    return false;
-}
-
-static void prepare_transport(struct smpp_port *port, struct smpp_connection *connection)
-{
-    struct smpp_policy *policy = &port->instance->policy;
-    if (is_proxied(port))
-        smpp_connection_expect_proxy(connection);
-    if (port->kind != LISTENER_TLS)
-        return;
-    if (policy->settings.tls_reload)
-        certificate_refresh(&policy->certificate);
-    smpp_connection_secure(connection, policy->certificate.tls);
-}
-
 void smpp_bind_accept(struct smpp_port *port, struct smpp_connection *connection)
 {
     struct smpp_instance *instance = port->instance;
-    size_t unbound = 0;
-    struct smpp_bind *bind;
-    DL_FOREACH(instance->binds, bind)
-        unbound += bind->command == 0;
-    if (unbound >= MOST_UNBOUND || !may_connect(port, smpp_connection_peer(connection))) {
-        instance->refused_binds++;
-        return;
-    }
-
-    bind = NEW(struct smpp_bind);
+    struct smpp_bind *bind = NEW(struct smpp_bind);
     bind->instance = instance;
     bind->port = port;
     bind->connection = connection;
@@ -315,9 +291,8 @@ void smpp_bind_accept(struct smpp_port *port, struct smpp_connection *connection
     int64_t timeout = instance->policy.settings.bind_timeout;
     if (timeout > 0)
         uv_timer_start(&bind->bind_timer, on_bind_timeout, (uint64_t)timeout, 0);
-    struct smpp_link_settings link = smpp_policy_link(&instance->policy, BYTES(""));
+    struct smpp_link_settings link = link_settings(bind);
     smpp_connection_accept(connection, &link, &handlers, bind);
-    prepare_transport(port, connection);
 }
 
 void smpp_bind_refresh(struct smpp_bind *bind)

@@ -3,7 +3,7 @@
 
 #include "ingress/smpp/state.h"
 
-/* Takes a connection that the port offers, unless too many have yet to bind. */
+/* Takes a connection that the port offers. */
 void smpp_bind_accept(struct smpp_port *port, struct smpp_connection *connection);
 
 /* Follows a change of the instance's policy or of the credentials. */

@@ -10,8 +10,10 @@ static uint64_t fingerprint_of(const struct certificate *certificate)
 
 static bool read_files(struct certificate *certificate, struct error *error)
 {
-    certificate->fingerprint = fingerprint_of(certificate);
+    uint64_t fingerprint = fingerprint_of(certificate);
     struct smpp_tls *tls = smpp_tls_server(certificate->path, certificate->key_path, error);
+    if (tls != NULL || error->kind == ERROR_INVALID)
+        certificate->fingerprint = fingerprint;
     if (tls == NULL)
         return false;
     smpp_tls_free(certificate->tls);

@@ -240,6 +240,7 @@ void smpp_outbox_join(struct smpp_bind *bind)
     }
     bind->outbox = outbox != NULL ? outbox : create_outbox(server, bind->credential.login);
     DL_APPEND2(bind->outbox->receivers, bind, prev_receiver, next_receiver);
+    smpp_outbox_claim(bind->outbox);
 }
 
 void smpp_outbox_leave(struct smpp_bind *bind)

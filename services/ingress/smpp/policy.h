@@ -8,7 +8,6 @@ MUST_CHECK bool smpp_policy_init(struct smpp_policy *policy, const struct instan
                                  struct error *error);
 void smpp_policy_free(struct smpp_policy *policy);
 
-/* Both take an account's name, which is empty before the bind. */
+/* Takes an account's name, which is empty before the bind. */
 const struct account_settings *smpp_policy_account(const struct smpp_policy *policy,
                                                    struct bytes name);
-struct smpp_link_settings smpp_policy_link(const struct smpp_policy *policy, struct bytes name);

@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "base/log.h"
 #include "ingress/smpp/bind.h"
+#include "ingress/smpp/gate.h"
 #include "ingress/smpp/outbox.h"
 #include "ingress/smpp/policy.h"
 
@@ -128,17 +129,12 @@ static struct smpp_port *find_port(struct smpp_server *server, struct plans take
     return port;
 }
 
-static void on_offer(void *context, struct smpp_connection *connection)
-{
-    smpp_bind_accept(context, connection);
-}
-
 static struct smpp_port *open_port(struct smpp_server *server,
                                    const struct listener_settings *wanted, struct error *error)
 {
     struct smpp_port *port = NEW(struct smpp_port);
     port->listener =
-        smpp_listen(server->options.loop, wanted->host, wanted->port, NULL, on_offer, port, error);
+        smpp_listen(server->options.loop, wanted->host, wanted->port, smpp_gate_offer, port, error);
     if (port->listener != NULL)
         return port;
     free(port);

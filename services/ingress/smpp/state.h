@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/bucket.h"
 #include "ingress/smpp/certificate.h"
 #include "ingress/smpp/charset.h"
 #include "ingress/smpp/server.h"
@@ -65,8 +66,7 @@ struct smpp_bind {
     uint32_t lookup_count;
 
     double most_rate;
-    double allowance; /* submissions that its rate limit allows now */
-    int64_t allowance_at;
+    struct bucket bucket;
 
     struct smpp_outbox *outbox; /* NULL unless it receives */
     struct smpp_bind *prev_receiver, *next_receiver;

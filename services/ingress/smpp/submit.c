@@ -60,23 +60,6 @@ static void answer_data_sm(void *context, const struct admission_result *result)
     answer(context, SMPP_DATA_SM, result);
 }
 
-/* A token bucket that holds one second's worth, and starts full. */
-static bool take_allowance(struct smpp_bind *bind)
-{
-    double rate = bind->most_rate;
-    if (rate <= 0)
-        return true;
-    int64_t now = clock_monotonic();
-    double earned = rate * (double)(now - bind->allowance_at) / SECOND;
-    double burst = MAX(rate, 1);
-    bind->allowance = bind->allowance_at == 0 ? burst : MIN(bind->allowance + earned, burst);
-    bind->allowance_at = now;
-    if (bind->allowance < 1)
-        return false;
-    bind->allowance--;
-    return true;
-}
-
 static struct address address_of(struct smpp_address given)
 {
     if (bytes_starts_with(given.text, BYTES("+")))
@@ -161,7 +144,8 @@ void smpp_submit(struct smpp_bind *bind, const struct smpp_pdu *request)
     struct smpp_server *server = bind->instance->server;
     const struct smpp_policy *policy = &bind->instance->policy;
     struct refusal refusal;
-    if (!take_allowance(bind)) {
+    if (bind->most_rate > 0 &&
+        !bucket_take(&bind->bucket, bind->most_rate, 1, clock_monotonic_microseconds())) {
         /* Sendium's clients expect a generic_nack for this limit. */
         refusal_set(&refusal, REFUSAL_RATE, "the bind is over its maxRate");
         refuse(bind, SMPP_GENERIC_NACK, request->sequence, &refusal);

@@ -22,6 +22,7 @@ struct side {
 
 static struct side client, server;
 static struct smpp_listener *listener;
+static struct smpp_tls *offered_tls;
 static char pem_path[] = "/tmp/sendium-tls-XXXXXX";
 static const struct smpp_link_settings settings = {.window = 1000, .response_timeout = MINUTE};
 
@@ -75,6 +76,8 @@ static void on_offer(void *context, struct smpp_connection *connection)
         return;
     server.connection = connection;
     smpp_connection_accept(connection, &settings, &handlers, context);
+    if (offered_tls != NULL)
+        smpp_connection_secure(connection, offered_tls);
 }
 
 static void converse(const char *host, struct smpp_tls *client_tls, struct smpp_tls *server_tls,
@@ -84,11 +87,12 @@ static void converse(const char *host, struct smpp_tls *client_tls, struct smpp_
         .link = {.request = on_request, .response = on_response},
         .ready = on_ready,
         .closed = on_closed};
+    offered_tls = server_tls;
     signal(SIGPIPE, SIG_IGN);
     uv_loop_t loop;
     struct error error;
     cr_assert_eq(uv_loop_init(&loop), 0);
-    listener = smpp_listen(&loop, "127.0.0.1", 0, server_tls, on_offer, accepting, &error);
+    listener = smpp_listen(&loop, "127.0.0.1", 0, on_offer, accepting, &error);
     cr_assert_not_null(listener);
     struct smpp_target target = {host, smpp_listener_port(listener), MINUTE, client_tls, NULL};
     client.connection = smpp_connect(&loop, &target, &settings, &handlers, &client);

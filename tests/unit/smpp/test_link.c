@@ -18,11 +18,6 @@ static void on_response(void *context, void *tag, const struct smpp_pdu *respons
     buffer_format(context, "%s=%u;", (char *)tag, response->status);
 }
 
-static void on_overdue(void *context, void *tag)
-{
-    buffer_format(context, "%s overdue;", (char *)tag);
-}
-
 static void on_lost(void *context, void *tag)
 {
     buffer_format(context, "%s lost;", (char *)tag);
@@ -31,7 +26,7 @@ static void on_lost(void *context, void *tag)
 static void set_up(void)
 {
     static const struct smpp_link_handlers handlers = {
-        .request = on_request, .response = on_response, .overdue = on_overdue, .lost = on_lost};
+        .request = on_request, .response = on_response, .lost = on_lost};
     struct smpp_link_settings settings = {
         .window = 2, .response_timeout = 30, .late_timeout = 10, .enquire_interval = 100};
     smpp_link_init(&session, &settings, &handlers, &events, 0);
@@ -143,7 +138,7 @@ Test(link, a_late_response_from_a_live_peer_is_honoured_for_a_while)
     receive("00000010 80000004 00000000 00000001", 35);
     smpp_link_tick(&session, 40);
     receive("00000010 80000004 00000000 00000002", 41);
-    assert_text(buffer_bytes(&events), "a overdue;b overdue;a=0;b lost;");
+    assert_text(buffer_bytes(&events), "a=0;b lost;");
 }
 
 Test(link, our_unbind_waits_for_responses)
