@@ -96,11 +96,9 @@ static void add_host(struct binds *binds, const char *host, uint16_t port, bool 
 static void clear_list(struct binds *binds)
 {
     arena_free(&binds->arena);
-    binds->arena = (struct arena){0};
     binds->list.items = NULL;
     binds->list.count = 0;
-    if (binds->tls != NULL)
-        smpp_tls_free(binds->tls);
+    smpp_tls_free(binds->tls);
     binds->tls = NULL;
 }
 
@@ -254,6 +252,8 @@ static struct smpp_link_settings link_settings(const struct provider_settings *s
         .window = settings->window,
         .response_timeout = settings->request_timeout,
         .late_timeout = settings->request_timeout,
+        /* One that talks and does not read would otherwise keep a bind that carries nothing. */
+        .write_timeout = 2 * settings->request_timeout,
         .enquire_interval = settings->enquire_interval,
         .enquire_when_busy = !settings->enquire_when_idle,
         .spare_probes = MAX(settings->enquire_tries, 1U) - 1,

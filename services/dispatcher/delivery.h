@@ -20,6 +20,8 @@ struct delivery {
 
 struct delivery delivery_of(uint64_t connection, const struct smpp_pdu *request);
 
+void delivery_respond(struct delivery delivery, uint32_t status, struct binds *binds);
+
 /* Responds as the store's result demands, and counts a refusal that asks for a repeat. */
 void delivery_answer(struct delivery delivery, enum rpc_result result, struct binds *binds,
                      struct statistics *statistics);

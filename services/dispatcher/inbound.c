@@ -11,6 +11,7 @@
 enum {
     MOST_OFFERED = 1024,
     MOST_OFFERED_BYTES = RPC_LARGEST_MESSAGE / 4,
+    MOST_KEPT_BYTES = 16 * 1024 * 1024,
 };
 
 struct inbound_part {
@@ -49,6 +50,7 @@ static void append(struct inbound_part **list, struct inbound_part *part)
 static void forget(struct inbound *inbound, struct inbound_part *part)
 {
     inbound->count--;
+    inbound->size -= part->size;
     free(part);
 }
 
@@ -111,6 +113,36 @@ static void keep(struct inbound *inbound, struct delivery delivery, const struct
     memcpy(part->envelope, inbound->encoded.data, part->size);
     append(&inbound->waiting, part);
     inbound->count++;
+    inbound->size += part->size;
+}
+
+/* SMPP_ROK if it is within the limits of a message. */
+static uint32_t judge(const struct envelope *envelope)
+{
+    if (envelope->from.text.size > ADDRESS_LONGEST)
+        return SMPP_RINVSRCADR;
+    if (envelope->to.text.size > ADDRESS_LONGEST)
+        return SMPP_RINVDSTADR;
+    size_t parts;
+    struct error error;
+    bool too_long = envelope->body.size > SMPP_SHORT_MESSAGE_LONGEST &&
+                    !sms_count_parts(envelope, &parts, &error);
+    return too_long ? SMPP_RINVMSGLEN : SMPP_ROK;
+}
+
+static void keep_if_valid(struct inbound *inbound, struct delivery delivery,
+                          const struct smpp_pdu *request)
+{
+    struct envelope envelope;
+    read_envelope(inbound, request, &envelope);
+    uint32_t status = judge(&envelope);
+    if (status == SMPP_ROK) {
+        keep(inbound, delivery, &envelope);
+        return;
+    }
+    statistics_warn(inbound->statistics, COUNTER_REFUSED_UNREADABLE,
+                    "an inbound message was refused, as an address or its text is too long");
+    delivery_respond(delivery, status, inbound->binds);
 }
 
 void inbound_take(struct inbound *inbound, struct delivery delivery, const struct smpp_pdu *request)
@@ -119,12 +151,10 @@ void inbound_take(struct inbound *inbound, struct delivery delivery, const struc
         statistics_warn(inbound->statistics, COUNTER_INBOUND_DISCARDED,
                         "an inbound message was discarded, as forward.mo.url is not set");
         answer(inbound, delivery, RPC_RESULT_OK);
-    } else if (inbound->count >= MOST_UNCOMMITTED_DELIVERIES) {
+    } else if (inbound->count >= MOST_UNCOMMITTED_DELIVERIES || inbound->size >= MOST_KEPT_BYTES) {
         answer(inbound, delivery, RPC_RESULT_CAPACITY);
     } else {
-        struct envelope envelope;
-        read_envelope(inbound, request, &envelope);
-        keep(inbound, delivery, &envelope);
+        keep_if_valid(inbound, delivery, request);
     }
 }
 

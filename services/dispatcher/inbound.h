@@ -24,6 +24,7 @@ struct inbound {
     struct inbound_part *offered;     /* in `call` */
     struct inbound_part *stored_late; /* after we had refused them */
     size_t count;                     /* in all three */
+    size_t size;                      /* of their envelopes */
     struct rpc_pending *call;
     int64_t offer_at; /* monotonic */
     struct arena arena;

@@ -5,20 +5,33 @@
 #include "coordinator/sealed.h"
 #include "coordinator/state.h"
 
-/* The parts of one inbound message that have arrived. */
-struct assembly {
-    struct outbox_record record;
-    bool stored;
-    struct rpc_assembly content;
-    struct parts parts; /* the content's, decoded */
+enum {
+    SHARE_OF_CAPACITY = 10, /* for all assemblies, by weight */
+    BYTES_IN_A_WEIGHT = 4096,
+    LARGEST_ASSEMBLY = MESSAGE_MOST_PARTS * 512, /* without the URL that each part repeats */
 };
 
-static bool read_item(struct coordinator *coordinator, struct message_id id,
+/* The parts of one inbound message that have arrived. */
+struct assembly {
+    struct arena *arena; /* not the step's, as each new part reads all that came before it */
+    struct outbox_record record;
+    int64_t weight; /* as it is stored; 0 if it is not */
+    struct rpc_assembly content;
+    struct parts parts; /* the content's, decoded */
+    size_t size;
+};
+
+static int64_t weight_of(const struct outbox_record *record)
+{
+    return 1 + (int64_t)record->content.size / BYTES_IN_A_WEIGHT;
+}
+
+static bool read_item(struct coordinator *coordinator, struct message_id id, struct arena *arena,
                       struct outbox_record *record)
 {
     struct outbox_records found = {0};
-    STORE(&coordinator->storage, receipts, read_outbox, (struct message_ids){&id, 1},
-          &coordinator->arena, &found);
+    STORE(&coordinator->storage, receipts, read_outbox, (struct message_ids){&id, 1}, arena,
+          &found);
     if (found.count > 0)
         *record = found.items[0];
     return found.count > 0;
@@ -28,7 +41,7 @@ static void post(struct coordinator *coordinator, const struct envelope *envelop
                  struct bytes encoded, enum rpc_inbound_format format, bool incomplete)
 {
     struct outbox_record earlier;
-    if (read_item(coordinator, envelope->id, &earlier))
+    if (read_item(coordinator, envelope->id, &coordinator->arena, &earlier))
         return;
     struct rpc_event event = {
         .envelope = encoded,
@@ -41,41 +54,48 @@ static void post(struct coordinator *coordinator, const struct envelope *envelop
     outbox_post_as(coordinator, envelope->id, envelope, &event);
 }
 
-static void add_part(struct coordinator *coordinator, struct assembly *assembly,
-                     const struct rpc_inbound *inbound)
+static void add_part(struct assembly *assembly, const struct rpc_inbound *inbound)
 {
     struct envelope part;
     struct error error;
     if (envelope_decode(inbound->envelope, &part, &error)) {
-        *ARRAY_ADD(&coordinator->arena, assembly->content.parts) = *inbound;
-        *ARRAY_ADD(&coordinator->arena, assembly->parts) = part;
+        *ARRAY_ADD(assembly->arena, assembly->content.parts) = *inbound;
+        *ARRAY_ADD(assembly->arena, assembly->parts) = part;
+        assembly->size += inbound->envelope.size - part.callback_url.size;
     }
 }
 
 static struct assembly open_assembly(struct coordinator *coordinator,
-                                     const struct outbox_record *record)
+                                     const struct outbox_record *record, struct arena *arena)
 {
-    struct assembly assembly = {.record = *record, .stored = true};
+    struct assembly assembly = {.arena = arena, .record = *record, .weight = weight_of(record)};
     struct rpc_assembly content;
-    if (!sealed_decode(RPC_ASSEMBLY_FIELDS, record->content, &content, &coordinator->arena)) {
+    if (!sealed_decode(RPC_ASSEMBLY_FIELDS, record->content, &content, arena)) {
         log_error("the held parts of an inbound message are damaged in storage; they are dropped");
         coordinator->counters.quarantined++;
         return assembly;
     }
     EACH(inbound, content.parts)
-        add_part(coordinator, &assembly, inbound);
+        add_part(&assembly, inbound);
     return assembly;
+}
+
+static struct holding *holding_of(struct coordinator *coordinator, const struct assembly *assembly)
+{
+    return holdings_obtain(&coordinator->assemblies, assembly->parts.items[0].ingress);
 }
 
 /* Posts what the assembly has, and leaves it empty. */
 static void release(struct coordinator *coordinator, struct assembly *assembly)
 {
-    if (assembly->stored)
+    if (assembly->weight > 0)
         outbox_remove(coordinator, &assembly->record);
     if (assembly->parts.count > 0) {
+        holdings_add(&coordinator->assemblies, holding_of(coordinator, assembly),
+                     -assembly->weight);
         enum rpc_inbound_format format = assembly->content.parts.items[0].format;
         struct envelope joined;
-        struct bytes encoded = joining_join(assembly->parts, &coordinator->arena, &joined);
+        struct bytes encoded = joining_join(assembly->parts, assembly->arena, &joined);
         if (encoded.data != NULL)
             post(coordinator, &joined, encoded, format,
                  assembly->parts.count < joined.concatenation.total);
@@ -86,10 +106,11 @@ static void release(struct coordinator *coordinator, struct assembly *assembly)
                 post(coordinator, &part, inbound->envelope, format, true);
         }
     }
-    *assembly = (struct assembly){.record.id = assembly->record.id};
+    *assembly = (struct assembly){.arena = assembly->arena, .record.id = assembly->record.id};
 }
 
-static struct assembly find_assembly(struct coordinator *coordinator, const struct envelope *part)
+static struct assembly find_assembly(struct coordinator *coordinator, const struct envelope *part,
+                                     struct arena *arena)
 {
     struct buffer *key = &coordinator->scratch;
     buffer_clear(key);
@@ -98,51 +119,73 @@ static struct assembly find_assembly(struct coordinator *coordinator, const stru
     struct outbox_record record = {0};
     for (size_t i = 0; i < sizeof(record.id.bytes); i++)
         record.id.bytes[i] = (uint8_t)(halves[i / 8] >> i % 8 * 8);
-    return read_item(coordinator, record.id, &record) ? open_assembly(coordinator, &record)
-                                                      : (struct assembly){.record = record};
+    return read_item(coordinator, record.id, arena, &record)
+               ? open_assembly(coordinator, &record, arena)
+               : (struct assembly){.arena = arena, .record = record};
 }
 
-static void assemble(struct coordinator *coordinator, const struct envelope *part,
-                     const struct rpc_inbound *inbound)
+/* A provider may hold as much as is left of the share, so whatever it does some is left. */
+static bool may_hold_more(const struct coordinator *coordinator, const struct holding *holding)
 {
-    struct assembly assembly = find_assembly(coordinator, part);
+    int64_t share = MAX(coordinator->settings->dlr.capacity / SHARE_OF_CAPACITY, 1);
+    int64_t depth = outbox_depth_of(&coordinator->outbox, ENDPOINT_ASSEMBLING);
+    return holding->amount < share - MAX(coordinator->assemblies.total, depth);
+}
+
+static bool keep(struct coordinator *coordinator, struct assembly *assembly, int64_t hold,
+                 struct error *error)
+{
+    struct outbox_record *record = &assembly->record;
+    record->content = sealed_encode(RPC_ASSEMBLY_FIELDS, &assembly->content, &coordinator->scratch);
+    struct holding *holding = holding_of(coordinator, assembly);
+    int64_t gain = weight_of(record) - assembly->weight;
+    if (gain > 0 && !may_hold_more(coordinator, holding))
+        return FAIL(error, ERROR_CAPACITY, "too many of the provider's messages are unfinished");
+    holdings_add(&coordinator->assemblies, holding, gain);
+
+    if (assembly->weight > 0) {
+        STORE(&coordinator->storage, receipts, repost, record);
+    } else {
+        record->endpoint = ENDPOINT_ASSEMBLING;
+        record->due = turn_after(coordinator, hold);
+        outbox_add(coordinator, record);
+    }
+    return true;
+}
+
+static bool assemble(struct coordinator *coordinator, const struct envelope *part,
+                     const struct rpc_inbound *inbound, struct arena *arena, struct error *error)
+{
+    struct assembly assembly = find_assembly(coordinator, part, arena);
     EACH(held, assembly.parts) {
         if (held->concatenation.number != part->concatenation.number)
             continue;
         if (joining_is_repeat(held, part))
-            return;
+            return true;
         release(coordinator, &assembly);
         break;
     }
-    add_part(coordinator, &assembly, inbound);
-    if (assembly.parts.count >= part->concatenation.total) {
-        release(coordinator, &assembly);
-        return;
-    }
-
-    struct outbox_record *record = &assembly.record;
-    record->content = sealed_encode(RPC_ASSEMBLY_FIELDS, &assembly.content, &coordinator->scratch);
-    if (assembly.stored) {
-        STORE(&coordinator->storage, receipts, repost, record);
-    } else {
-        record->endpoint = ENDPOINT_ASSEMBLING;
-        record->due = turn_after(coordinator, inbound->hold);
-        outbox_add(coordinator, record);
-    }
+    add_part(&assembly, inbound);
+    if (assembly.parts.count < part->concatenation.total && assembly.size <= LARGEST_ASSEMBLY)
+        return keep(coordinator, &assembly, inbound->hold, error);
+    release(coordinator, &assembly);
+    return true;
 }
 
 static bool take(struct coordinator *coordinator, const struct rpc_inbound *inbound,
-                 struct error *error)
+                 struct arena *arena, struct error *error)
 {
     struct envelope envelope;
     if (!envelope_decode(inbound->envelope, &envelope, error) || envelope.origin != ORIGIN_PROVIDER)
         return FAIL(error, ERROR_INVALID, "this is not the envelope of an inbound message");
     if (statuses_count_outstanding(coordinator) >= coordinator->settings->dlr.capacity)
         return FAIL(error, ERROR_CAPACITY, "the receipt store is full (sendium.dlr.capacity)");
+    struct backend *backend = coordinator->storage.backends[STAGE_RECEIPTS];
+    if (!backend->type->has_room(backend, inbound->envelope.size, error))
+        return false;
     if (envelope.concatenation.number > 0)
-        assemble(coordinator, &envelope, inbound);
-    else
-        post(coordinator, &envelope, inbound->envelope, inbound->format, false);
+        return assemble(coordinator, &envelope, inbound, arena, error);
+    post(coordinator, &envelope, inbound->envelope, inbound->format, false);
     return true;
 }
 
@@ -154,26 +197,34 @@ void inbound_report(struct coordinator *coordinator, struct call *call)
     response->receipts.items = receipts_resolve(coordinator, request->receipts.items,
                                                 request->receipts.count, call->arena);
 
+    struct arena arena = {0};
     EACH(inbound, request->inbound) {
         struct rpc_item_result *result = ARRAY_ADD(call->arena, response->inbound);
         struct error error;
-        if (!take(coordinator, inbound, &error)) {
+        if (!take(coordinator, inbound, &arena, &error)) {
             result->result = protocol_result_of(error.kind);
             result->reason = arena_copy(call->arena, bytes_of(error.text));
         }
+        arena_reset(&arena);
     }
+    arena_free(&arena);
 }
 
 bool inbound_release_overdue(struct coordinator *coordinator)
 {
-    if (outbox_depth_of(&coordinator->outbox, ENDPOINT_ASSEMBLING) == 0)
+    if (outbox_depth_of(&coordinator->outbox, ENDPOINT_ASSEMBLING) == 0) {
+        holdings_free(&coordinator->assemblies); /* nobody could be credited with damaged ones */
         return false;
+    }
     struct outbox_endpoint *endpoint =
         outbox_obtain_endpoint(&coordinator->outbox, ENDPOINT_ASSEMBLING);
     struct outbox_records overdue = outbox_pass_due(coordinator, endpoint, PAGE_SIZE);
+    struct arena arena = {0};
     EACH(record, overdue) {
-        struct assembly assembly = open_assembly(coordinator, record);
+        struct assembly assembly = open_assembly(coordinator, record, &arena);
         release(coordinator, &assembly);
+        arena_reset(&arena);
     }
+    arena_free(&arena);
     return overdue.count == PAGE_SIZE;
 }

@@ -1,6 +1,7 @@
 /*
  * What providers deliver to us. An inbound message goes into the outbox; its parts wait there, in
- * one item whose id is a hash of their group, until the last arrives or their deadline passes.
+ * one item whose id is a hash of their group, until the last arrives or their deadline passes. Such
+ * items take a tenth of the capacity at most, and one provider's never take all of that.
  */
 #pragma once
 

@@ -8,7 +8,7 @@
 struct group {
     struct bytes key;
     int64_t deadline;
-    struct parts held; /* none if no group is open */
+    struct message_ids held; /* none if no group is open; there is room for one more */
 };
 
 struct bytes multipart_group_key(struct coordinator *coordinator, const struct envelope *part)
@@ -23,12 +23,9 @@ struct bytes multipart_group_key(struct coordinator *coordinator, const struct e
 
 static void write_group(struct coordinator *coordinator, const struct group *group)
 {
-    struct message_id *ids = ARENA_NEW(&coordinator->arena, struct message_id, group->held.count);
-    for (size_t i = 0; i < group->held.count; i++)
-        ids[i] = group->held.items[i].id;
     struct pending_note note = {
         .key = group->key,
-        .value = bytes_at(ids, group->held.count * sizeof(*ids)),
+        .value = bytes_at(group->held.items, group->held.count * sizeof(struct message_id)),
         .expires_at = group->held.count > 0 ? group->deadline : coordinator->now,
     };
     notes_write(coordinator, &note);
@@ -37,27 +34,30 @@ static void write_group(struct coordinator *coordinator, const struct group *gro
 /* Lets the held parts go out singly, as the deadline would. */
 static void release(struct coordinator *coordinator, struct group *group)
 {
-    EACH(part, group->held)
-        selection_reschedule(coordinator, sources_find(coordinator, part->id), part->not_before);
-    group->held = (struct parts){0};
+    EACH(id, group->held) {
+        const struct source *source = sources_find(coordinator, *id);
+        selection_reschedule(coordinator, source, source_envelope(source).not_before);
+    }
+    group->held.count = 0;
 }
 
 static struct group read_group(struct coordinator *coordinator, const struct envelope *part)
 {
     struct group group = {.key = multipart_group_key(coordinator, part)};
     const struct pending_note *note = notes_find(coordinator, group.key);
-    if (note == NULL)
-        return group;
-
-    group.deadline = note->expires_at;
-    struct message_ids ids = {(struct message_id *)note->value.data,
-                              note->value.size / sizeof(struct message_id)};
+    struct message_ids ids = {0};
+    if (note != NULL) {
+        group.deadline = note->expires_at;
+        ids = (struct message_ids){(struct message_id *)note->value.data,
+                                   note->value.size / sizeof(struct message_id)};
+    }
+    group.held.items = ARENA_NEW(&coordinator->arena, struct message_id, ids.count + 1);
     sources_load(coordinator, ids);
     EACH(id, ids) {
         const struct source *source = sources_find(coordinator, *id);
         if (source != NULL && source->message.place.due > coordinator->turn &&
             !source->message.place.unroutable)
-            *ARRAY_ADD(&coordinator->arena, group.held) = source_envelope(source);
+            group.held.items[group.held.count++] = *id;
     }
     /* A part was cancelled or has expired, so the group can never be whole. */
     if (group.held.count < ids.count)
@@ -99,30 +99,34 @@ static int64_t latest_alias_expiry(const struct coordinator *coordinator,
 /* The group, whose last part is stored like the others, has all of its parts. */
 static void join(struct coordinator *coordinator, struct group *group)
 {
+    struct parts parts = {ARENA_NEW(&coordinator->arena, struct envelope, group->held.count), 0};
+    EACH(id, group->held)
+        parts.items[parts.count++] = source_envelope(sources_find(coordinator, *id));
     struct envelope joined;
-    struct bytes encoded = joining_join(group->held, &coordinator->arena, &joined);
+    struct bytes encoded = joining_join(parts, &coordinator->arena, &joined);
     if (encoded.data == NULL) {
         release(coordinator, group);
         return;
     }
-    EACH(part, group->held)
-        sources_remove(coordinator, part->id);
+    EACH(id, group->held)
+        sources_remove(coordinator, *id);
     admission_store(coordinator, &joined, encoded, 0);
     keep_aliases(coordinator, &joined, latest_alias_expiry(coordinator, &joined));
-    group->held = (struct parts){0};
+    group->held.count = 0;
 }
 
 struct message_id multipart_admit(struct coordinator *coordinator, const struct envelope *part,
                                   const struct rpc_admission *admission)
 {
     struct group group = read_group(coordinator, part);
-    EACH(held, group.held) {
-        if (held->concatenation.number != part->concatenation.number)
+    EACH(id, group.held) {
+        struct envelope held = source_envelope(sources_find(coordinator, *id));
+        if (held.concatenation.number != part->concatenation.number)
             continue;
-        if (joining_is_repeat(held, part)) {
-            alias_write(coordinator, part->id, (struct alias){held->id, held->id},
+        if (joining_is_repeat(&held, part)) {
+            alias_write(coordinator, part->id, (struct alias){held.id, held.id},
                         coordinator->now + ADMISSION_RETRY_WINDOW);
-            return held->id;
+            return held.id;
         }
         release(coordinator, &group);
         break;
@@ -131,7 +135,7 @@ struct message_id multipart_admit(struct coordinator *coordinator, const struct 
     if (group.held.count == 0)
         group.deadline = turn_after(coordinator, MAX(admission->hold, 1)) / 1000;
     admission_store(coordinator, part, admission->envelope, group.deadline);
-    *ARRAY_ADD(&coordinator->arena, group.held) = *part;
+    group.held.items[group.held.count++] = part->id;
     if (group.held.count >= part->concatenation.total)
         join(coordinator, &group);
     write_group(coordinator, &group);

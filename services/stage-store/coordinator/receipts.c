@@ -7,10 +7,6 @@
 /* How far the clocks of two dispatchers may differ. */
 #define CLOCK_SLACK (2 * SECOND)
 
-enum {
-    UNMATCHED_SHARE = 10, /* of sendium.dlr.capacity, one part in this many */
-};
-
 /* The part of a message that a receipt speaks of. */
 struct match {
     struct status *status;
@@ -147,29 +143,6 @@ static void apply(struct coordinator *coordinator, struct match match,
     match.status->changed = true;
 }
 
-static void hold(struct coordinator *coordinator, const struct rpc_receipt *receipt)
-{
-    struct unmatched_receipt unmatched = {
-        .id = message_id_next(&coordinator->ids, coordinator->now),
-        .key = receipt->correlation,
-        .content = sealed_encode(RPC_RECEIPT_FIELDS, receipt, &coordinator->scratch),
-    };
-    STORE(&coordinator->storage, receipts, hold_unmatched, &unmatched);
-    tally_add(coordinator, &coordinator->statuses.unmatched, 1);
-}
-
-static void remove_unmatched(struct coordinator *coordinator, struct message_id id)
-{
-    STORE(&coordinator->storage, receipts, remove_unmatched, id);
-    tally_add(coordinator, &coordinator->statuses.unmatched, -1);
-}
-
-static int64_t unmatched_excess(const struct coordinator *coordinator)
-{
-    int64_t most = MAX(coordinator->settings->dlr.capacity / UNMATCHED_SHARE, 1);
-    return coordinator->statuses.unmatched.value - most;
-}
-
 struct rpc_receipt_result *receipts_resolve(struct coordinator *coordinator,
                                             const struct rpc_receipt *receipts, size_t count,
                                             struct arena *arena)
@@ -200,15 +173,14 @@ struct rpc_receipt_result *receipts_resolve(struct coordinator *coordinator,
         }
         struct match match = find_match(coordinator, found, receipt);
         if (match.status == NULL) {
-            hold(coordinator, receipt);
+            unmatched_hold(coordinator, receipt);
             continue;
         }
         if (receipt->final)
             results[i].latency = MAX(receipt->received_at - match.handoff->sent_at, 0);
         apply(coordinator, match, receipt);
     }
-    while (unmatched_excess(coordinator) > 0 && receipts_sweep_unmatched(coordinator))
-        continue;
+    unmatched_trim(coordinator);
     return results;
 }
 
@@ -244,28 +216,9 @@ void receipts_match_early(struct coordinator *coordinator)
         struct match match = find_match(coordinator, correlated, &receipt);
         if (match.status != NULL) {
             apply(coordinator, match, &receipt);
-            remove_unmatched(coordinator, unmatched->id);
+            unmatched_remove(coordinator, unmatched->id, receipt.provider);
         }
     }
-}
-
-bool receipts_sweep_unmatched(struct coordinator *coordinator)
-{
-    if (coordinator->statuses.unmatched.value == 0)
-        return false;
-    struct message_id *cursor = &coordinator->sweeps.unmatched;
-    int64_t too_old = coordinator->now - coordinator->settings->dlr.unmatched_timeout;
-    struct unmatched_receipts page = {0};
-    STORE(&coordinator->storage, receipts, list_unmatched, *cursor, PAGE_SIZE, &coordinator->arena,
-          &page);
-    EACH(unmatched, page) {
-        if (unmatched_excess(coordinator) <= 0 && message_id_time(unmatched->id) > too_old)
-            return false;
-        remove_unmatched(coordinator, unmatched->id);
-        coordinator->counters.receipts_dropped++;
-        *cursor = unmatched->id;
-    }
-    return page.count == PAGE_SIZE;
 }
 
 void receipts_give_up(struct coordinator *coordinator, struct status *status)

@@ -15,8 +15,5 @@ struct rpc_receipt_result *receipts_resolve(struct coordinator *coordinator,
 /* Applies the held receipts of the parts that this step has correlated. */
 void receipts_match_early(struct coordinator *coordinator);
 
-/* Drops held receipts that are too old or too many. True if it left some for the next step. */
-bool receipts_sweep_unmatched(struct coordinator *coordinator);
-
 /* Ends a status whose receipt never came. */
 void receipts_give_up(struct coordinator *coordinator, struct status *status);

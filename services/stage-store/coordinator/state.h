@@ -17,6 +17,7 @@
 #include "coordinator/sources.h"
 #include "coordinator/statuses.h"
 #include "coordinator/sweeps.h"
+#include "coordinator/unmatched.h"
 
 enum {
     PAGE_SIZE = 512,                       /* the most rows in one list */
@@ -69,6 +70,8 @@ struct coordinator {
     struct session *sessions;
     struct claims claims;
     struct statuses statuses;
+    struct unmatched unmatched;
+    struct holdings assemblies; /* of inbound messages, by weight */
     struct outbox outbox;
     struct sweeps sweeps;
 

@@ -220,8 +220,8 @@ void sweeps_run(struct coordinator *coordinator)
 {
     /* Each returns whether it has more to do. */
     static bool (*const all[])(struct coordinator *) = {
-        keep_house,  expire_messages,          give_up_on_receipts,     end_retention,
-        sweep_notes, receipts_sweep_unmatched, inbound_release_overdue, sweep_outbox,
+        keep_house,  expire_messages, give_up_on_receipts,     end_retention,
+        sweep_notes, unmatched_sweep, inbound_release_overdue, sweep_outbox,
     };
     struct sweeps *sweeps = &coordinator->sweeps;
     if (coordinator->monotonic >= sweeps->next_at) {

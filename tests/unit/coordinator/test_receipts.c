@@ -84,6 +84,37 @@ Test(receipts, unknown_receipts_take_a_tenth_of_the_capacity_at_most)
     admit_one();
 }
 
+static void flood_from_b(size_t count)
+{
+    struct rpc_report_deliveries_request request = {0};
+    while (request.receipts.count < count) {
+        *ARRAY_ADD(&bench.arena, request.receipts) = (struct rpc_receipt){
+            .correlation = 99, .provider = BYTES("b"), .state = RPC_STATE_DELIVERED, .final = true};
+    }
+    bench_call(RPC_METHOD_REPORT_DELIVERIES, &request);
+    cr_assert_eq(bench_report().description.unmatched_receipts, 1000);
+}
+
+Test(receipts, a_flood_from_before_or_after_a_restart_evicts_no_other_providers_early_receipt)
+{
+    bench_finish();
+    bench_start("fff");
+    bench.settings.dlr.capacity = 10000;
+    flood_from_b(1500);
+    bench_wait(SECOND);
+    bench_restart();
+
+    struct message_id id = admit_one();
+    route_all("a");
+    receipt(7, RPC_STATE_DELIVERED);
+    for (size_t count = 1; count <= 4096; count *= 4)
+        flood_from_b(count);
+    submitted(id, "a", PARTS(7));
+    cr_assert_eq(progress(id), RPC_PROGRESS_DELIVERED);
+    bench_wait(bench.settings.dlr.unmatched_timeout + 2 * SECOND);
+    cr_assert_eq(bench_report().description.unmatched_receipts, 0);
+}
+
 static struct envelope part(uint8_t number, const char *text)
 {
     struct envelope envelope = message();

@@ -53,7 +53,7 @@ static bool has_room(struct backend *backend, size_t size, struct error *error)
 {
     const struct memory_store *store = store_of(backend);
     size_t used = store->tables[TABLE_MESSAGES].size + store->tables[TABLE_NOTES].size +
-                  store->tables[TABLE_WORK].size;
+                  store->tables[TABLE_WORK].size + store->tables[TABLE_OUTBOX].size;
     if (used <= store->limit && size <= store->limit - used)
         return true;
     return FAIL(error, ERROR_CAPACITY, "the store is full (sendium.sms.pending.memory-limit)");
