@@ -5,6 +5,7 @@ import time
 import pytest
 
 from harness import smpp, wait_until
+from harness.smpp_peers import payload
 
 DELIVER_SM_RESP = smpp.DELIVER_SM | smpp.RESPONSE
 
@@ -18,10 +19,6 @@ def sar_part(number, text, **fields):
     return {"short_message": text, **fields, "tlvs": {
         smpp.TLV_SAR_MSG_REF_NUM: b"\x12\x34", smpp.TLV_SAR_TOTAL_SEGMENTS: b"\2",
         smpp.TLV_SAR_SEGMENT_SEQNUM: bytes([number])}}
-
-
-def payload(value, **fields):
-    return {"short_message": b"", "tlvs": {smpp.TLV_MESSAGE_PAYLOAD: value}, **fields}
 
 
 def accepted(client, **fields):

@@ -1,18 +1,17 @@
 """The SMPP server behind TLS and behind a proxy, and what it does about a slow reader."""
 
-import contextlib
 import ipaddress
 import socket
-import ssl
 import struct
 
 import pytest
 
 from harness import SMPP_LOGIN, is_listening, smpp, wait_until
+from harness.smpp_peers import bind_request, enable_tls, make_certificate, status_after
+from harness.usage import descriptor_limit, lowest_free_descriptor
 from harness.web import HOST
 
-BIND = smpp.encode(smpp.BIND_TRANSMITTER, 1,
-                   smpp.bind_body(SMPP_LOGIN["systemId"], SMPP_LOGIN["password"]))
+BIND = bind_request(SMPP_LOGIN, smpp.BIND_TRANSMITTER)
 TOO_MANY_FOR_ADDRESS = 0x40D
 
 
@@ -28,15 +27,6 @@ def binary_header(source):
     return b"\r\n\r\n\0\r\nQUIT\n" + struct.pack(">BBH", 0x21, family, len(body)) + body
 
 
-def status_after(connection, data):
-    """Of the next PDU, or None if the connection closes first."""
-    with contextlib.suppress(ConnectionError):
-        connection.sendall(data)
-        answer = connection.recv(4096)
-        return smpp.HEADER.unpack_from(answer)[2] if len(answer) >= smpp.HEADER.size else None
-    return None
-
-
 @pytest.fixture
 def dial(sandbox):
     return lambda port: sandbox.own(socket.create_connection((HOST, port), timeout=30))
@@ -47,18 +37,8 @@ def port(sandbox):
     return sandbox.port()
 
 
-def make_certificate(sandbox):
-    """Writes smpp.crt and smpp.key anew, and returns a context that trusts only them."""
-    sandbox.run("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=smpp",
-                "-keyout", "smpp.key", "-out", "smpp.crt").check_returncode()
-    return ssl.create_default_context(cafile=sandbox.directory / "smpp.crt")
-
-
 def start_tls(gateway, port, **settings):
-    trust, directory = make_certificate(gateway.sandbox), gateway.sandbox.directory
-    gateway.set_instance("smpp", {
-        "srv.tls.enabled": True, "srv.tls.port": port, "srv.tls.cert": directory / "smpp.crt",
-        "srv.tls.key": directory / "smpp.key", **settings})
+    trust = enable_tls(gateway, port, **settings)
     gateway.start("ingress", "stage-store")
     return trust
 
@@ -87,6 +67,15 @@ def test_a_renewed_certificate_is_served_and_a_broken_one_is_not(gateway, port, 
     assert status_after(secure(renewed, dial(port)), BIND) == smpp.ESME_ROK
     assert "the old TLS certificate stays" in gateway.log("ingress")
     assert status_after(bound, smpp.encode(smpp.ENQUIRE_LINK, 2)) == smpp.ESME_ROK
+
+
+def test_a_renewal_is_not_missed_for_want_of_a_descriptor(gateway, port, dial, secure):
+    old, ingress = start_tls(gateway, port), gateway["ingress"]
+    renewed = make_certificate(gateway.sandbox)
+    assert status_after(dial(gateway.smpp_port), BIND) == smpp.ESME_ROK
+    with descriptor_limit(ingress, lowest_free_descriptor(ingress) + 1):
+        assert status_after(secure(old, dial(port)), BIND) == smpp.ESME_ROK
+    assert status_after(secure(renewed, dial(port)), BIND) == smpp.ESME_ROK
 
 
 def test_a_jks_keystore_is_an_error_that_asks_for_pem(gateway):
