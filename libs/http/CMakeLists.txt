@@ -6,7 +6,7 @@ pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 sendium_library(http SOURCES form.c media_type.c PUBLIC base)
 
 sendium_library(http-server SOURCES exchange.c listener.c server.c
-                PUBLIC http PkgConfig::uv PRIVATE PkgConfig::microhttpd)
+                PUBLIC http PkgConfig::uv PRIVATE net PkgConfig::microhttpd)
 
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.87)
 sendium_library(http-client SOURCES client.c PUBLIC http config PkgConfig::uv PRIVATE PkgConfig::curl)

@@ -96,7 +96,9 @@ struct acceptor *acceptor_open(uv_loop_t *loop, const char *host, uint16_t port,
 
 static void on_pause_closed(uv_handle_t *pause)
 {
-    free(pause->data);
+    struct acceptor *acceptor = pause->data;
+    free(acceptor->context);
+    free(acceptor);
 }
 
 static void on_poll_closed(uv_handle_t *poll)

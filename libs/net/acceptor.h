@@ -19,7 +19,7 @@ MUST_CHECK struct acceptor *acceptor_open(uv_loop_t *loop, const char *host, uin
                                           acceptor_handler *knocked, void *context,
                                           struct error *error);
 
-/* Frees the port at once, and the memory on the loop's next turn. */
+/* Frees the port at once, and on the loop's next turn the memory and, with free(), the context. */
 void acceptor_close(struct acceptor *acceptor);
 
 /* The port, which the system chose if 0 was asked for. */

@@ -68,5 +68,4 @@ void smpp_listener_close(struct smpp_listener *listener)
 {
     if (listener != NULL)
         acceptor_close(listener->acceptor);
-    free(listener);
 }
