@@ -1,5 +1,7 @@
 #include "backends/file/correlations.h"
 
+#include "backends/file/database.h"
+#include "backends/file/inserts.h"
 #include "backends/file/schema.h"
 
 enum {
@@ -9,11 +11,9 @@ enum {
 };
 
 enum statement {
-    APPEND,
     REMOVE_RECENT,
     REMOVE_MOVED,
     LIST_RECENT,
-    INDEX,
     REMOVE_INDEXED,
     FIND_INDEXED,
     STATEMENT_COUNT,
@@ -37,6 +37,8 @@ struct generation {
 
 struct recent_correlations {
     sqlite3_stmt *statements[STATEMENT_COUNT];
+    struct inserts appended;
+    struct inserts indexed;
     bool loaded;
     struct generation young;
     struct generation moving; /* any of these may be in the index already */
@@ -98,25 +100,24 @@ static bool generation_take(struct generation *generation, struct entry *wanted)
     return false;
 }
 
-static sqlite3_stmt *bind(struct recent_correlations *recent, enum statement name,
-                          const struct entry *entry)
+bool correlations_flush(struct recent_correlations *recent)
 {
-    sqlite3_stmt *statement = recent->statements[name];
-    int count = sqlite3_bind_parameter_count(statement);
-    sqlite3_bind_int64(statement, 1, (int64_t)entry->correlation.key);
-    if (count >= 2)
-        sqlite3_bind_blob(statement, 2, &entry->correlation.id, sizeof(struct message_id),
-                          SQLITE_STATIC);
-    if (count >= 3)
-        sqlite3_bind_int64(statement, 3, entry->sequence);
-    return statement;
+    return inserts_flush(&recent->appended) && inserts_flush(&recent->indexed);
 }
 
-static bool run(struct recent_correlations *recent, enum statement name, const struct entry *entry)
+/* Every statement's parameters are some of these. */
+#define ROW_OF(entry)                                                   \
+    ((union sql_value[]){{.integer = (int64_t)(entry).correlation.key}, \
+                         {.id = (entry).correlation.id},                \
+                         {.integer = (entry).sequence}})
+
+static bool run(struct recent_correlations *recent, enum statement name, struct entry entry)
 {
-    sqlite3_stmt *statement = bind(recent, name, entry);
-    sqlite3_step(statement);
-    return sqlite3_reset(statement) == SQLITE_OK;
+    if (!correlations_flush(recent))
+        return false;
+    const union sql_value *row = ROW_OF(entry);
+    database_bind(recent->statements[name], 0, name == REMOVE_INDEXED ? "id" : "idi", row);
+    return database_run(recent->statements[name]);
 }
 
 /* A damaged id is left zero, which names no message. */
@@ -154,7 +155,7 @@ static bool move_some(struct recent_correlations *recent)
     for (int i = 0; i < BUCKETS_MOVED_PER_ADDITION; i++) {
         uint32_t number = moving->buckets[recent->moved_buckets++];
         for (; number != 0; number = moving->entries[number].next) {
-            if (!run(recent, INDEX, &moving->entries[number]))
+            if (!inserts_add(&recent->indexed, ROW_OF(moving->entries[number])))
                 return false;
         }
     }
@@ -162,7 +163,7 @@ static bool move_some(struct recent_correlations *recent)
         return true;
     struct entry last = {.sequence = moving->last_sequence};
     generation_free(moving);
-    return run(recent, REMOVE_MOVED, &last);
+    return run(recent, REMOVE_MOVED, last);
 }
 
 bool correlations_add(struct recent_correlations *recent, struct correlation correlation)
@@ -176,7 +177,8 @@ bool correlations_add(struct recent_correlations *recent, struct correlation cor
     }
     struct entry entry = {.correlation = correlation, .sequence = ++recent->last_sequence};
     generation_add(&recent->young, entry);
-    return run(recent, APPEND, &entry) && (recent->moving.buckets == NULL || move_some(recent));
+    return inserts_add(&recent->appended, ROW_OF(entry)) &&
+           (recent->moving.buckets == NULL || move_some(recent));
 }
 
 bool correlations_remove(struct recent_correlations *recent, struct correlation correlation)
@@ -185,10 +187,10 @@ bool correlations_remove(struct recent_correlations *recent, struct correlation 
     if (!load(recent))
         return false;
     if (generation_take(&recent->young, &entry))
-        return run(recent, REMOVE_RECENT, &entry);
-    if (generation_take(&recent->moving, &entry) && !run(recent, REMOVE_RECENT, &entry))
+        return run(recent, REMOVE_RECENT, entry);
+    if (generation_take(&recent->moving, &entry) && !run(recent, REMOVE_RECENT, entry))
         return false;
-    return run(recent, REMOVE_INDEXED, &entry);
+    return run(recent, REMOVE_INDEXED, entry);
 }
 
 static void find_in(const struct generation *generation, uint64_t key, struct arena *arena,
@@ -204,15 +206,15 @@ static void find_in(const struct generation *generation, uint64_t key, struct ar
 bool correlations_find(struct recent_correlations *recent, uint64_t key, struct arena *arena,
                        struct correlations *found)
 {
-    if (!load(recent))
+    if (!load(recent) || !correlations_flush(recent))
         return false;
     find_in(&recent->young, key, arena, found);
     size_t first_moving = found->count;
     find_in(&recent->moving, key, arena, found);
     size_t last_moving = found->count;
 
-    struct entry wanted = {.correlation.key = key};
-    sqlite3_stmt *statement = bind(recent, FIND_INDEXED, &wanted);
+    sqlite3_stmt *statement = recent->statements[FIND_INDEXED];
+    sqlite3_bind_int64(statement, 1, (int64_t)key);
     while (sqlite3_step(statement) == SQLITE_ROW) {
         struct correlation indexed = read_correlation(statement);
         size_t same = first_moving;
@@ -227,29 +229,32 @@ bool correlations_find(struct recent_correlations *recent, uint64_t key, struct 
 void correlations_forget(struct recent_correlations *recent)
 {
     recent->loaded = false;
+    inserts_discard(&recent->appended);
+    inserts_discard(&recent->indexed);
 }
 
 struct recent_correlations *correlations_open(sqlite3 *database)
 {
     /* ?1 is the key, ?2 the id and ?3 the sequence number. */
     const char *const texts[STATEMENT_COUNT] = {
-        [APPEND] = "INSERT OR FAIL INTO recent_correlations VALUES (?3, ?1, ?2)",
         [REMOVE_RECENT] = "DELETE FROM recent_correlations WHERE sequence = ?3",
         [REMOVE_MOVED] = "DELETE FROM recent_correlations WHERE sequence <= ?3",
         [LIST_RECENT] = "SELECT key, id, sequence FROM recent_correlations ORDER BY sequence",
-        [INDEX] = file_statements[SQL_CORRELATION_ADD],
         [REMOVE_INDEXED] = file_statements[SQL_CORRELATION_REMOVE],
         [FIND_INDEXED] = file_statements[SQL_CORRELATION_FIND],
     };
     struct recent_correlations *recent = NEW(struct recent_correlations);
-    for (size_t i = 0; i < STATEMENT_COUNT; i++) {
-        if (sqlite3_prepare_v3(database, texts[i], -1, SQLITE_PREPARE_PERSISTENT,
-                               &recent->statements[i], NULL) != SQLITE_OK) {
-            correlations_close(recent);
-            return NULL;
-        }
-    }
-    return recent;
+    bool done =
+        inserts_open(&recent->appended, database,
+                     "INSERT OR FAIL INTO recent_correlations (key, id, sequence) VALUES (?, ?, ?)",
+                     "idi") &&
+        inserts_open(&recent->indexed, database, file_statements[SQL_CORRELATION_ADD], "id");
+    for (size_t i = 0; done && i < STATEMENT_COUNT; i++)
+        done = database_prepare(database, texts[i], &recent->statements[i]);
+    if (done)
+        return recent;
+    correlations_close(recent);
+    return NULL;
 }
 
 void correlations_close(struct recent_correlations *recent)
@@ -258,6 +263,8 @@ void correlations_close(struct recent_correlations *recent)
         return;
     for (size_t i = 0; i < STATEMENT_COUNT; i++)
         sqlite3_finalize(recent->statements[i]);
+    inserts_close(&recent->appended);
+    inserts_close(&recent->indexed);
     generation_free(&recent->young);
     generation_free(&recent->moving);
     free(recent);

@@ -31,5 +31,8 @@ MUST_CHECK bool correlations_remove(struct recent_correlations *recent,
 MUST_CHECK bool correlations_find(struct recent_correlations *recent, uint64_t key,
                                   struct arena *arena, struct correlations *found);
 
+/* Before the commit. */
+MUST_CHECK bool correlations_flush(struct recent_correlations *recent);
+
 /* The transaction was rolled back, so the mirror must be read again. */
 void correlations_forget(struct recent_correlations *recent);

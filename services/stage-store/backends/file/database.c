@@ -1,5 +1,6 @@
 #include "backends/file/database.h"
 
+#include "backends/file/gather.h"
 #include "backends/file/schema.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -63,11 +64,37 @@ bool database_ask(sqlite3 *database, const char *text, int64_t *value, struct er
     return done;
 }
 
+bool database_prepare(sqlite3 *database, const char *text, sqlite3_stmt **statement)
+{
+    return sqlite3_prepare_v3(database, text, -1, SQLITE_PREPARE_PERSISTENT, statement, NULL) ==
+           SQLITE_OK;
+}
+
+void database_bind(sqlite3_stmt *statement, size_t skipped, const char *types,
+                   const union sql_value *row)
+{
+    for (size_t i = 0; types[i] != '\0'; i++) {
+        int number = (int)(skipped + i + 1);
+        struct bytes bytes = types[i] == 'd' ? message_id_bytes(&row[i].id) : row[i].bytes;
+        if (types[i] != 'd' && types[i] != 'b')
+            sqlite3_bind_int64(statement, number, row[i].integer);
+        else
+            sqlite3_bind_blob64(statement, number, bytes.size > 0 ? (const void *)bytes.data : "",
+                                bytes.size, SQLITE_STATIC);
+    }
+}
+
+bool database_run(sqlite3_stmt *statement)
+{
+    sqlite3_step(statement);
+    return sqlite3_reset(statement) == SQLITE_OK;
+}
+
 static sqlite3 *connect_to(const char *path, struct error *error)
 {
     sqlite3 *database = NULL;
-    if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ==
-        SQLITE_OK)
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(path, &database, flags, gather_file_system()) == SQLITE_OK)
         return database;
     database_failure(database, error);
     sqlite3_close(database);

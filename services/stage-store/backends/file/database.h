@@ -1,7 +1,7 @@
-/* Opening the SQLite database: creating, recognising and migrating it, and what its errors mean. */
+/* The SQLite connection: creating, recognising and migrating its file, statements and errors. */
 #pragma once
 
-#include "base/error.h"
+#include "backends/sql/sql.h"
 
 #include <sqlite3.h>
 #include <stdint.h>
@@ -20,3 +20,11 @@ MUST_CHECK bool database_execute(sqlite3 *database, const char *text, struct err
 /* Runs a statement whose result is one integer. */
 MUST_CHECK bool database_ask(sqlite3 *database, const char *text, int64_t *value,
                              struct error *error);
+
+/* After false from these two, the connection has the error. */
+MUST_CHECK bool database_prepare(sqlite3 *database, const char *text, sqlite3_stmt **statement);
+MUST_CHECK bool database_run(sqlite3_stmt *statement);
+
+/* Binds the parameters that follow the first `skipped`. `row` must last until the reset. */
+void database_bind(sqlite3_stmt *statement, size_t skipped, const char *types,
+                   const union sql_value *row);

@@ -2,6 +2,7 @@
 
 #include "backends/file/correlations.h"
 #include "backends/file/database.h"
+#include "backends/file/inserts.h"
 #include "backends/file/schema.h"
 #include "backends/sql/journal.h"
 #include "base/failure_point.h"
@@ -18,6 +19,7 @@ struct file {
     int64_t reserve;
     sqlite3 *database;
     sqlite3_stmt *statements[SQL_STATEMENT_COUNT];
+    struct inserts inserts[TABLE_COUNT];
     sqlite3_stmt *begin;
     sqlite3_stmt *commit;
     struct recent_correlations *correlations;
@@ -31,59 +33,50 @@ static struct file *file_of(struct backend *backend)
     return CONTAINER_OF(backend, struct file, engine.backend);
 }
 
-static void fail(struct file *file)
+/* Unless `done`, fails the transaction with the connection's error. */
+static bool check(struct file *file, bool done)
 {
+    if (done)
+        return true;
     struct error *failure = &file->engine.backend.failure;
     database_failure(file->database, failure);
     if (failure->kind == ERROR_CORRUPT)
         file->damage = *failure;
+    return false;
 }
 
-static bool run(struct file *file, sqlite3_stmt *statement)
+/* The journal gets one large row in a transaction, and correlations gather by themselves. */
+static bool gathers(const struct sql_shape *shape)
 {
-    bool done = sqlite3_step(statement) == SQLITE_DONE;
-    if (!done)
-        fail(file);
-    sqlite3_reset(statement);
-    return done;
+    return shape->kind == SQL_INSERT && shape->table != TABLE_JOURNAL &&
+           shape->table != TABLE_CORRELATIONS;
 }
 
 /* The transaction opens with its first statement, so one that has none costs nothing. */
 static bool enter_transaction(struct file *file)
 {
-    return !sqlite3_get_autocommit(file->database) || run(file, file->begin);
-}
-
-static sqlite3_stmt *bind_row(struct file *file, enum sql_statement name,
-                              const union sql_value *row)
-{
-    sqlite3_stmt *statement = file->statements[name];
-    const char *types = sql_shapes[name].parameters;
-    for (int i = 0; types[i] != '\0'; i++) {
-        struct bytes bytes = types[i] == 'd' ? message_id_bytes(&row[i].id) : row[i].bytes;
-        if (types[i] != 'd' && types[i] != 'b')
-            sqlite3_bind_int64(statement, i + 1, row[i].integer);
-        else
-            sqlite3_bind_blob64(statement, i + 1, bytes.size > 0 ? (const void *)bytes.data : "",
-                                bytes.size, SQLITE_STATIC);
-    }
-    return statement;
+    return !sqlite3_get_autocommit(file->database) || check(file, database_run(file->begin));
 }
 
 static void write_row(struct sql_engine *engine, enum sql_statement name,
                       const union sql_value *row)
 {
     struct file *file = file_of(&engine->backend);
+    const struct sql_shape *shape = &sql_shapes[name];
+    struct inserts *inserts = &file->inserts[shape->table];
     if (!enter_transaction(file))
         return;
-    if (sql_shapes[name].table != TABLE_CORRELATIONS) {
-        run(file, bind_row(file, name, row));
-        return;
+    if (shape->table == TABLE_CORRELATIONS) {
+        struct correlation correlation = {(uint64_t)row[0].integer, row[1].id};
+        check(file, shape->kind == SQL_INSERT
+                        ? correlations_add(file->correlations, correlation)
+                        : correlations_remove(file->correlations, correlation));
+    } else if (gathers(shape)) {
+        check(file, inserts_add(inserts, row));
+    } else if (check(file, inserts_flush(inserts))) {
+        database_bind(file->statements[name], 0, shape->parameters, row);
+        check(file, database_run(file->statements[name]));
     }
-    struct correlation correlation = {(uint64_t)row[0].integer, row[1].id};
-    if (!(name == SQL_CORRELATION_ADD ? correlations_add : correlations_remove)(file->correlations,
-                                                                                correlation))
-        fail(file);
 }
 
 static struct sql_rows find_correlations(struct file *file, struct sql_rows keys,
@@ -91,11 +84,9 @@ static struct sql_rows find_correlations(struct file *file, struct sql_rows keys
 {
     struct correlations found = {0};
     for (size_t i = 0; i < keys.count; i++) {
-        if (!correlations_find(file->correlations, (uint64_t)keys.values[i].integer, arena,
-                               &found)) {
-            fail(file);
+        uint64_t key = (uint64_t)keys.values[i].integer;
+        if (!check(file, correlations_find(file->correlations, key, arena, &found)))
             break;
-        }
     }
     struct sql_rows rows = {ARENA_NEW(arena, union sql_value, 2 * found.count), found.count};
     for (size_t i = 0; i < found.count; i++) {
@@ -133,19 +124,20 @@ static struct sql_rows read_rows(struct sql_engine *engine, enum sql_statement n
     const char *types = sql_shapes[name].results;
     size_t width = strlen(types);
     struct sql_rows rows = {0};
-    if (!enter_transaction(file))
+    if (!enter_transaction(file) ||
+        !check(file, inserts_flush(&file->inserts[sql_shapes[name].table])))
         return rows;
     if (name == SQL_CORRELATION_FIND)
         return find_correlations(file, parameters, arena);
     for (size_t i = 0; i < parameters.count && engine->backend.failure.kind == ERROR_NONE; i++) {
-        sqlite3_stmt *statement = bind_row(file, name, &parameters.values[i]);
+        sqlite3_stmt *statement = file->statements[name];
+        database_bind(statement, 0, sql_shapes[name].parameters, &parameters.values[i]);
         int status;
         while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
             rows.values = arena_grow(arena, rows.values, rows.count, width * sizeof(*rows.values));
             read_row(file, statement, types, &rows.values[width * rows.count++], arena);
         }
-        if (status != SQLITE_DONE)
-            fail(file);
+        check(file, status == SQLITE_DONE);
         sqlite3_reset(statement);
     }
     return rows;
@@ -169,18 +161,30 @@ static void rollback(struct backend *backend)
     struct file *file = file_of(backend);
     if (!sqlite3_get_autocommit(file->database))
         sqlite3_exec(file->database, "ROLLBACK", NULL, NULL, NULL);
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        inserts_discard(&file->inserts[table]);
     correlations_forget(file->correlations);
     journal_forget(&file->engine);
+}
+
+static bool flush(struct file *file)
+{
+    for (size_t table = 0; table < TABLE_COUNT; table++) {
+        if (!inserts_flush(&file->inserts[table]))
+            return false;
+    }
+    return correlations_flush(file->correlations);
 }
 
 static void commit(struct backend *backend)
 {
     struct file *file = file_of(backend);
     journal_finish(&file->engine);
-    if (backend->failure.kind == ERROR_NONE && !sqlite3_get_autocommit(file->database)) {
+    if (backend->failure.kind == ERROR_NONE && !sqlite3_get_autocommit(file->database) &&
+        check(file, flush(file))) {
         if (sqlite3_txn_state(file->database, NULL) == SQLITE_TXN_WRITE)
             FAILURE_POINT("partial-commit");
-        run(file, file->commit);
+        check(file, database_run(file->commit));
     }
     if (backend->failure.kind != ERROR_NONE)
         rollback(backend);
@@ -198,11 +202,13 @@ static int64_t measure_room(struct file *file)
     /* The file never shrinks, so after a backlog has drained the room is inside it. */
     int64_t reusable;
     struct error error;
+    /* After an error of the disk, SQLite has rolled the whole transaction back. */
     if (!database_ask(
             file->database,
             "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size",
-            &reusable, &error))
-        reusable = 0;
+            &reusable, &error) &&
+        file->engine.backend.failure.kind == ERROR_NONE)
+        file->engine.backend.failure = error;
     return available + reusable - file->reserve;
 }
 
@@ -226,6 +232,8 @@ static void close_file(struct backend *backend)
     journal_close(&file->engine);
     for (size_t i = 0; i < SQL_STATEMENT_COUNT; i++)
         sqlite3_finalize(file->statements[i]);
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        inserts_close(&file->inserts[table]);
     correlations_close(file->correlations);
     sqlite3_finalize(file->begin);
     sqlite3_finalize(file->commit);
@@ -235,18 +243,22 @@ static void close_file(struct backend *backend)
     free(file);
 }
 
-static bool prepare(struct file *file, const char *text, sqlite3_stmt **statement)
+static bool prepare(struct file *file, enum sql_statement name)
 {
-    return sqlite3_prepare_v3(file->database, text, -1, SQLITE_PREPARE_PERSISTENT, statement,
-                              NULL) == SQLITE_OK;
+    const struct sql_shape *shape = &sql_shapes[name];
+    if (!gathers(shape))
+        return database_prepare(file->database, file_statements[name], &file->statements[name]);
+    return inserts_open(&file->inserts[shape->table], file->database, file_statements[name],
+                        shape->parameters);
 }
 
 /* Preparing every statement is what validates the schema. */
 static bool prepare_all(struct file *file, struct error *error)
 {
-    bool done = prepare(file, "BEGIN", &file->begin) && prepare(file, "COMMIT", &file->commit);
-    for (size_t i = 0; done && i < SQL_STATEMENT_COUNT; i++)
-        done = prepare(file, file_statements[i], &file->statements[i]);
+    bool done = database_prepare(file->database, "BEGIN", &file->begin) &&
+                database_prepare(file->database, "COMMIT", &file->commit);
+    for (enum sql_statement name = 0; done && name < SQL_STATEMENT_COUNT; name++)
+        done = prepare(file, name);
     if (done && (file->correlations = correlations_open(file->database)) != NULL)
         return true;
     if (sqlite3_errcode(file->database) != SQLITE_ERROR)
