@@ -137,3 +137,82 @@ ENGINE_CONTRACT(journal, a_tool_notices_its_damage_as_it_begins)
     cr_assert_eq(error.kind, ERROR_CORRUPT);
     roll_back(f);
 }
+
+static void commit_without_reopening(struct fixture *f)
+{
+    f->backend->type->commit(f->backend);
+    cr_assert_eq(f->backend->failure.kind, ERROR_NONE, "%s", f->backend->failure.text);
+    f->backend->type->begin(f->backend);
+}
+
+static size_t count_in_table(struct fixture *f, enum sql_statement lookup, unsigned number)
+{
+    union sql_value key = {.id = id_of(number)};
+    return engine_of(f)->read(engine_of(f), lookup, (struct sql_rows){&key, 1}, &f->arena).count;
+}
+
+/* The journal fills every few rounds, also in transactions that are then dropped. */
+ENGINE_CONTRACT(journal, rows_in_flight_pass_from_a_full_one_to_the_next)
+{
+    enum {
+        ALIVE = 40,
+        SIZE = 20 * 1024,
+        ROUNDS = 24,
+    };
+    struct pending_message message = {
+        .expires_at = 900, .envelope = bytes_at(ARENA_NEW(&f->arena, uint8_t, SIZE), SIZE)};
+    for (unsigned round = 0; round < 2 * ROUNDS; round++) {
+        unsigned first = round / 2 * ALIVE + 1;
+        for (unsigned number = first; number < first + ALIVE; number++) {
+            message.id = id_of(number);
+            WRITE(pending, admit, &message);
+            if (number > ALIVE)
+                WRITE(pending, complete, id_of(number - ALIVE));
+        }
+        if (round % 2 == 0) {
+            roll_back(f);
+            continue;
+        }
+        commit_without_reopening(f);
+        if (round % 3 == 0)
+            crash(f);
+        struct message_ids found = READ(message_ids, pending, list, (struct message_id){0}, 999);
+        cr_assert_eq(found.count, ALIVE);
+        cr_assert_eq(number_of(found.items[0]), first);
+        cr_assert_eq(count_in_table(f, SQL_PENDING_READ, first), 0);
+        cr_assert_leq(stored_entries(f).count, 6);
+    }
+}
+
+static void add_statuses(struct fixture *f, unsigned first, unsigned count, bool concludes)
+{
+    for (unsigned number = first; number < first + count; number++) {
+        struct status_record status = {id_of(number), false, 1, BYTES("content")};
+        WRITE(receipts, add_status, &status);
+        status.finished = true;
+        if (concludes)
+            WRITE(receipts, update_status, &status);
+    }
+}
+
+ENGINE_CONTRACT(journal, statuses_pass_it_by_while_receipts_come_too_late)
+{
+    add_statuses(f, 1, 2000, true);
+    f->backend->type->ledger->probe(f->backend);
+    add_statuses(f, 2001, 2000, false);
+    cr_assert_eq(count_in_table(f, SQL_STATUS_READ, 2001), 0);
+
+    unsigned number = 5000;
+    do {
+        admit(f, ++number, 10, 900);
+        f->backend->type->ledger->probe(f->backend);
+        add_statuses(f, number, 1, false);
+    } while (count_in_table(f, SQL_STATUS_READ, number) == 1 && number < 5100);
+    cr_assert(number > 5001 && number < 5100, "it took statuses again at %u", number);
+
+    commit_without_reopening(f);
+    crash(f);
+    struct status_records awaited =
+        READ(status_records, receipts, list_statuses, false, START, 9, 9999);
+    cr_assert_eq(awaited.count, 2000 + number - 5000);
+}

@@ -9,6 +9,9 @@ enum {
     MOST_ROWS = 8192,
     MOST_BYTES = 4 * 1024 * 1024,
     MOST_ENTRIES = 256,
+    /* After this many statuses outlive the journal, the next few journals leave them out. */
+    MANY_SURVIVORS = 1024,
+    JOURNALS_WITHOUT_STATUSES = 15,
     WIDEST_ROW = 16,
     ENTRIES_IN_A_PAGE = 256,
 };
@@ -40,6 +43,8 @@ struct sql_journal {
     int64_t next_entry;  /* ...up to here */
     size_t stored_bytes;
     uint64_t checksum; /* of the head of every operation so far */
+    size_t statuses_updated;
+    unsigned without_statuses; /* how many journals, from this one on */
 };
 
 static bool works(const struct sql_engine *engine)
@@ -143,15 +148,14 @@ static bool replay_entry(struct sql_journal *journal, int64_t number, struct byt
     return reader_u32(&reader) == (uint32_t)journal->checksum && !reader.failed;
 }
 
-static void empty(struct sql_journal *journal)
+static void begin_anew(struct sql_journal *journal)
 {
-    for (size_t table = 0; table < TABLE_COUNT; table++)
-        young_clear(&journal->young[table]);
     journal->ends = (struct lane_ends){0};
     buffer_clear(&journal->entry);
     journal->first_entry = journal->next_entry;
     journal->stored_bytes = 0;
     journal->checksum = 0;
+    journal->statuses_updated = 0;
 }
 
 static bool load(struct sql_engine *engine)
@@ -168,7 +172,10 @@ static bool load(struct sql_engine *engine)
         return true;
 
     journal->next_entry = 1;
-    empty(journal);
+    journal->without_statuses = 0;
+    begin_anew(journal);
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        young_clear(&journal->young[table]);
     for (size_t found = ENTRIES_IN_A_PAGE; found == ENTRIES_IN_A_PAGE && works(engine);) {
         struct arena arena = {0};
         union sql_value page[] = {{.integer = journal->next_entry - 1},
@@ -189,30 +196,64 @@ static bool load(struct sql_engine *engine)
 
 /* Operations */
 
-void journal_settle(struct sql_engine *engine)
+/* A status gains from the journal only if its receipt comes in time. Otherwise it is written twice.
+ */
+static void judge_statuses(struct sql_journal *journal)
 {
-    if (!works(engine) || !load(engine))
-        return;
+    size_t survivors = journal->young[TABLE_STATUSES].count;
+    if (journal->without_statuses > 0)
+        journal->without_statuses--;
+    else if (survivors >= MANY_SURVIVORS && journal->statuses_updated < survivors / 8)
+        journal->without_statuses = JOURNALS_WITHOUT_STATUSES;
+}
+
+/* No lane's end is kept for these two tables, so a row may go straight into them. */
+static bool is_left_out(const struct sql_journal *journal, enum sql_table table)
+{
+    return (table == TABLE_STATUSES || table == TABLE_CORRELATIONS) &&
+           journal->without_statuses > 0;
+}
+
+static void move_to_table(struct sql_engine *engine, enum sql_table table)
+{
+    struct young_table *young = &engine->journal->young[table];
+    for (const struct young_row *row = young->rows; row != NULL && works(engine); row = row->next)
+        engine->write(engine, tables[table].statements[SQL_INSERT], row->values);
+    young_clear(young);
+}
+
+/* Replaces the journal by one that holds the young rows of the tables that fit into `room`. */
+static void renew(struct sql_engine *engine, size_t room)
+{
     struct sql_journal *journal = engine->journal;
-    if (journal->stored_bytes + journal->entry.size == 0)
-        return;
-    for (size_t table = 0; table < TABLE_COUNT; table++) {
-        const struct young_row *row = journal->young[table].rows;
-        for (; row != NULL && works(engine); row = row->next)
-            engine->write(engine, tables[table].statements[SQL_INSERT], row->values);
-    }
     for (int64_t number = journal->first_entry; number < journal->next_entry && works(engine);
          number++)
         engine->write(engine, SQL_JOURNAL_REMOVE, &(union sql_value){.integer = number});
-    empty(journal);
+    judge_statuses(journal);
+    begin_anew(journal);
+
+    for (enum sql_table table = 0; table < TABLE_COUNT; table++) {
+        const struct young_table *young = &journal->young[table];
+        if (young->count > MOST_ROWS / 2 || journal->entry.size + young->bytes >= room ||
+            is_left_out(journal, table))
+            move_to_table(engine, table);
+        for (const struct young_row *row = young->rows; row != NULL; row = row->next)
+            append_operation(journal, young->shape, row->values);
+    }
+}
+
+void journal_settle(struct sql_engine *engine)
+{
+    if (works(engine) && load(engine) &&
+        engine->journal->stored_bytes + engine->journal->entry.size > 0)
+        renew(engine, 0);
 }
 
 void journal_write(struct sql_engine *engine, enum sql_statement statement,
                    const union sql_value *row)
 {
     const struct sql_shape *shape = &sql_shapes[statement];
-    /* A status that is finished from the start will not die young. No lane's end is kept for it. */
-    if (!tables[shape->table].journalled || (statement == SQL_STATUS_ADD && row[1].integer != 0)) {
+    if (!tables[shape->table].journalled) {
         engine->write(engine, statement, row);
         return;
     }
@@ -221,11 +262,15 @@ void journal_write(struct sql_engine *engine, enum sql_statement statement,
 
     struct sql_journal *journal = engine->journal;
     struct young_table *young = &journal->young[shape->table];
-    if (young_apply(young, shape->kind, row, strlen(shape->parameters))) {
+    bool is_finished = statement == SQL_STATUS_ADD && row[1].integer != 0;
+    if (is_finished || (shape->kind == SQL_INSERT && is_left_out(journal, shape->table))) {
+        engine->write(engine, statement, row);
+    } else if (young_apply(young, shape->kind, row, strlen(shape->parameters))) {
+        journal->statuses_updated += statement == SQL_STATUS_UPDATE;
         append_operation(journal, shape, row);
         if (young->count > MOST_ROWS || journal->stored_bytes + journal->entry.size > MOST_BYTES ||
             journal->next_entry - journal->first_entry >= MOST_ENTRIES)
-            journal_settle(engine);
+            renew(engine, MOST_BYTES / 3);
     } else if (shape->kind != SQL_INSERT) {
         engine->write(engine, statement, row);
         if (shape->kind == SQL_UPDATE)

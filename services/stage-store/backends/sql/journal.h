@@ -7,9 +7,10 @@
  * `journal`, and is applied to a copy in memory, which reads merge with what the engine finds. A
  * row is either young or in its table, never both.
  *
- * When the journal has grown, at each probe and on closing, the rows that still live are moved into
- * their tables and the journal is emptied, in one transaction. After a crash or a failed commit the
- * copy is rebuilt from the journal.
+ * At each probe and on closing, the rows that still live are moved into their tables and the
+ * journal is emptied, in one transaction. A journal that fills before that is replaced by one that
+ * begins with the rows in flight, unless they are many. After a crash or a failed commit the copy
+ * is rebuilt from the journal.
  *
  * An entry is a run of operations and a checksum. An operation's head is a byte for the table and
  * one for the kind, as the enums of sql.h number them, and then the statement's parameters: an id
@@ -17,7 +18,7 @@
  * head. This is stored, so a migration that changes the columns of a table must find the journal
  * empty.
  *
- * The checksum runs over every head since the journal was last empty, as a wrong head or a missing
+ * The checksum runs over every head since the journal began, as a wrong head or a missing
  * entry could lose or revive any row: that is a damaged database. It leaves out the bytes, so that
  * a damaged envelope, which has a checksum of its own, costs only its message.
  */

@@ -3,7 +3,7 @@
 #include "base/collections.h"
 
 enum {
-    BUCKET_BITS = 13,
+    BUCKET_COUNT = 8192,
 };
 
 int sql_value_compare(char type, const union sql_value *a, const union sql_value *b)
@@ -16,11 +16,10 @@ int sql_value_compare(char type, const union sql_value *a, const union sql_value
 /* The first column is an id or an integer. */
 static struct young_row **bucket_of(const struct young_table *table, const union sql_value *first)
 {
-    uint64_t halves[2] = {(uint64_t)first->integer};
-    if (table->shape->parameters[0] == 'd')
-        memcpy(halves, &first->id, sizeof(halves));
-    return &table->buckets[(halves[0] ^ halves[1]) * UINT64_C(0x9E3779B97F4A7C15) >>
-                           (64 - BUCKET_BITS)];
+    uint64_t hash = table->shape->parameters[0] == 'd'
+                        ? message_id_hash(&first->id)
+                        : (uint64_t)first->integer * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    return &table->buckets[hash % BUCKET_COUNT];
 }
 
 struct young_row *young_find(const struct young_table *table, const union sql_value *values,
@@ -46,11 +45,13 @@ static void insert(struct young_table *table, const union sql_value *values, siz
 {
     const char *types = table->shape->parameters;
     size_t width = strlen(types);
-    size_t size = sizeof(struct young_row) + width * sizeof(union sql_value);
+    size_t bytes = 0;
     for (size_t i = 0; i < width; i++)
-        size += types[i] == 'b' ? (i < count ? values : rest)[i].bytes.size : 0;
+        bytes += types[i] == 'b' ? (i < count ? values : rest)[i].bytes.size : 0;
 
-    struct young_row *row = memory_resize(NULL, 1, size);
+    struct young_row *row =
+        memory_resize(NULL, 1, sizeof(*row) + width * sizeof(union sql_value) + bytes);
+    row->bytes = bytes;
     uint8_t *tail = (uint8_t *)&row->values[width];
     for (size_t i = 0; i < width; i++) {
         union sql_value *value = &row->values[i];
@@ -64,7 +65,7 @@ static void insert(struct young_table *table, const union sql_value *values, siz
     }
 
     if (table->buckets == NULL)
-        table->buckets = memory_allocate(1 << BUCKET_BITS, sizeof(*table->buckets));
+        table->buckets = memory_allocate(BUCKET_COUNT, sizeof(*table->buckets));
     LL_PREPEND2(*bucket_of(table, row->values), row, next_in_bucket);
     if (table->count == 0)
         table->out_of_order = false;
@@ -73,6 +74,7 @@ static void insert(struct young_table *table, const union sql_value *values, siz
                                table->rows->prev->values[table->time_column].integer;
     DL_APPEND(table->rows, row);
     table->count++;
+    table->bytes += bytes;
 }
 
 static void discard(struct young_table *table, struct young_row *row)
@@ -83,6 +85,7 @@ static void discard(struct young_table *table, struct young_row *row)
     *link = row->next_in_bucket;
     DL_DELETE(table->rows, row);
     table->count--;
+    table->bytes -= row->bytes;
     free(row);
 }
 
@@ -107,8 +110,8 @@ void young_clear(struct young_table *table)
     DL_FOREACH_SAFE(table->rows, row, next)
         free(row);
     table->rows = NULL;
-    table->count = 0;
-    memset(table->buckets, 0, sizeof(*table->buckets) << BUCKET_BITS);
+    table->count = table->bytes = 0;
+    memset(table->buckets, 0, BUCKET_COUNT * sizeof(*table->buckets));
 }
 
 void young_free(struct young_table *table)

@@ -9,6 +9,7 @@
 struct young_row {
     struct young_row *prev, *next; /* in the order of insertion */
     struct young_row *next_in_bucket;
+    size_t bytes;
     union sql_value values[]; /* the table's columns, and then the bytes that they point at */
 };
 
@@ -16,6 +17,7 @@ struct young_table {
     const struct sql_shape *shape; /* of the table's INSERT */
     struct young_row *rows;
     size_t count;
+    size_t bytes; /* that the rows point at */
     struct young_row **buckets;
     size_t time_column; /* if not 0, a column in whose order rows are usually inserted */
     bool out_of_order;  /* some were not */
