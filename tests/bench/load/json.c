@@ -37,9 +37,23 @@ void json_send(struct load *load, struct connection *sender, int64_t first, int6
     buffer_free(&body);
 }
 
+static int64_t count_ids(struct bytes body)
+{
+    int64_t count = -1;
+    for (struct bytes between; bytes_split(&body, BYTES("{\"id\":\""), &between);)
+        count++;
+    return count;
+}
+
 /* A message is acknowledged by its id. An answer without results refuses the whole batch. */
 void json_take_results(struct load *load, const struct connection *sender, struct bytes body)
 {
+    /* Parsing every answer would take a third of the generator's time. */
+    if (count_ids(body) == sender->count) {
+        for (int64_t i = 0; i < sender->count; i++)
+            tally_answer(&load->tally, sender->number + i, true);
+        return;
+    }
     json_t *answer = json_loadb((const char *)body.data, body.size, 0, NULL);
     const json_t *results = json_object_get(answer, "messages");
     if (results != NULL && json_array_size(results) != (size_t)sender->count)
