@@ -88,6 +88,12 @@ bool token_next(struct bytes *rest, struct token *token)
     *token = (struct token){0};
     if (rest->size == 0)
         return false;
+    /* Most of an envelope's tokens are numbers that stand for themselves. */
+    if (rest->data[0] < 24) {
+        *token = (struct token){.kind = TOKEN_UNSIGNED, .number = rest->data[0]};
+        *rest = bytes_at(rest->data + 1, rest->size - 1);
+        return true;
+    }
 
     struct cbor_decoder_result result =
         cbor_stream_decode(rest->data, rest->size, &callbacks, token);

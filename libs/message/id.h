@@ -43,6 +43,20 @@ static inline bool message_id_equal(struct message_id a, struct message_id b)
     return message_id_compare(a, b) == 0;
 }
 
+/* Ids that were made in a row hash to a row, so a batch finds its buckets in a few cache lines. */
+static inline unsigned message_id_hash(const void *id)
+{
+    uint64_t rank = message_id_rank(*(const struct message_id *)id);
+    return (unsigned)(((rank >> 16) * UINT64_C(0x9E3779B97F4A7C15) >> 32) + rank);
+}
+
+/* uthash's HASH_FIND and HASH_ADD, with that hash, for a key that is an id or begins with one. */
+#define HASH_FIND_ID(table, key, found) \
+    HASH_FIND_BYHASHVALUE(hh, table, &(key), sizeof(key), message_id_hash(&(key)), found)
+#define HASH_ADD_ID(table, field, element)                           \
+    HASH_ADD_BYHASHVALUE(hh, table, field, sizeof((element)->field), \
+                         message_id_hash(&(element)->field), element)
+
 /* False unless `bytes` are 16. */
 MUST_CHECK bool message_id_from_bytes(struct bytes bytes, struct message_id *id);
 

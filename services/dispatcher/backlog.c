@@ -85,7 +85,7 @@ void backlog_free(struct backlog *backlog)
 static struct work *find(const struct backlog *backlog, struct work_key key)
 {
     struct work *work = NULL;
-    HASH_FIND(hh, backlog->held, &key, sizeof(key), work);
+    HASH_FIND_ID(backlog->held, key, work);
     return work;
 }
 
@@ -97,7 +97,7 @@ void backlog_add(struct backlog *backlog, const struct rpc_work *claimed, int64_
     struct work *work = work_create(claimed, now, wall_now);
     if (backlog->filters != NULL)
         work = work_filter(work, *backlog->filters, backlog->provider);
-    HASH_ADD(hh, backlog->held, key, sizeof(work->key), work);
+    HASH_ADD_ID(backlog->held, key, work);
     place(backlog, work, now);
 }
 

@@ -11,7 +11,7 @@ void claims_free(struct claims *claims)
 struct claim *claims_find(const struct claims *claims, struct claim_key key)
 {
     struct claim *claim;
-    HASH_FIND(hh, claims->by_key, &key, sizeof(key), claim);
+    HASH_FIND_ID(claims->by_key, key, claim);
     return claim;
 }
 
@@ -63,7 +63,7 @@ void claims_grant(struct coordinator *coordinator, struct claim_key key, const s
     if (claim == NULL) {
         claim = NEW(struct claim);
         claim->key = key;
-        HASH_ADD(hh, claims->by_key, key, sizeof(key), claim);
+        HASH_ADD_ID(claims->by_key, key, claim);
         claims->lost++;
     }
     claims->held += claim->holder == NULL;

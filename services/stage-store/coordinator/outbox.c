@@ -140,7 +140,7 @@ void outbox_post(struct coordinator *coordinator, const struct envelope *envelop
 static struct outbox_claim *find_claim(const struct outbox *outbox, struct message_id id)
 {
     struct outbox_claim *claim;
-    HASH_FIND(hh, outbox->claims, &id, sizeof(id), claim);
+    HASH_FIND_ID(outbox->claims, id, claim);
     return claim;
 }
 
@@ -206,7 +206,7 @@ static size_t take_item(struct coordinator *coordinator, struct call *call,
 
     struct outbox_claim *claim = NEW(struct outbox_claim);
     *claim = (struct outbox_claim){.id = record->id, .holder = holder, .endpoint = endpoint};
-    HASH_ADD(hh, outbox->claims, id, sizeof(claim->id), claim);
+    HASH_ADD_ID(outbox->claims, id, claim);
     endpoint->claimed++;
     item.endpoint = arena_copy(call->arena, endpoint->name);
     outbox->url_claims += is_url(endpoint);

@@ -3,7 +3,7 @@
 static struct record *find(const struct coordinator *coordinator, struct message_id id)
 {
     struct record *record;
-    HASH_FIND(hh, coordinator->step.records, &id, sizeof(id), record);
+    HASH_FIND_ID(coordinator->step.records, id, record);
     return record;
 }
 
@@ -11,7 +11,7 @@ static struct record *add(struct coordinator *coordinator, struct message_id id)
 {
     struct record *record = ARENA_NEW(&coordinator->arena, struct record, 1);
     record->id = id;
-    HASH_ADD(hh, coordinator->step.records, id, sizeof(id), record);
+    HASH_ADD_ID(coordinator->step.records, id, record);
     return record;
 }
 

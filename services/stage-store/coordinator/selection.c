@@ -28,7 +28,7 @@ static size_t room(const struct coordinator *coordinator)
 struct selected *router_queue_find(const struct router_queue *queue, struct message_id id)
 {
     struct selected *selected;
-    HASH_FIND(hh, queue->by_id, &id, sizeof(id), selected);
+    HASH_FIND_ID(queue->by_id, id, selected);
     return selected;
 }
 
@@ -37,7 +37,7 @@ static void enqueue(struct router_queue *queue, struct selection selection)
     struct selected *selected = NEW(struct selected);
     selection.priority = MIN(selection.priority, PRIORITY_COUNT - 1);
     selected->selection = selection;
-    HASH_ADD(hh, queue->by_id, selection.id, sizeof(selection.id), selected);
+    HASH_ADD_ID(queue->by_id, selection.id, selected);
     DL_APPEND(queue->unclaimed[selection.priority], selected);
 }
 

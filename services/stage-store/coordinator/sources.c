@@ -50,7 +50,7 @@ static struct source *cache_add(struct sources *sources, const struct pending_me
     source->message.sender.data = source->bytes;
     source->message.envelope.data = source->bytes + message->sender.size;
 
-    HASH_ADD(hh, sources->cache, message.id, sizeof(message->id), source);
+    HASH_ADD_ID(sources->cache, message.id, source);
     sources->cached_bytes += source_size(message);
     return source;
 }
@@ -58,7 +58,7 @@ static struct source *cache_add(struct sources *sources, const struct pending_me
 static struct source *cache_find(const struct sources *sources, struct message_id id)
 {
     struct source *source;
-    HASH_FIND(hh, sources->cache, &id, sizeof(id), source);
+    HASH_FIND_ID(sources->cache, id, source);
     return source;
 }
 

@@ -18,7 +18,7 @@ void statuses_free(struct statuses *statuses)
 struct status *statuses_find(const struct coordinator *coordinator, struct message_id id)
 {
     struct status *status;
-    HASH_FIND(hh, coordinator->step.statuses, &id, sizeof(id), status);
+    HASH_FIND_ID(coordinator->step.statuses, id, status);
     return status;
 }
 
@@ -26,7 +26,7 @@ static struct status *add(struct coordinator *coordinator, struct message_id id)
 {
     struct status *status = ARENA_NEW(&coordinator->arena, struct status, 1);
     status->id = id;
-    HASH_ADD(hh, coordinator->step.statuses, id, sizeof(id), status);
+    HASH_ADD_ID(coordinator->step.statuses, id, status);
     return status;
 }
 

@@ -2,6 +2,10 @@
 
 #include "base/failure_point.h"
 
+enum {
+    CALLS_FOR_ONE_TIMING = 16,
+};
+
 static const struct {
     enum stage stage;
     const char *name;
@@ -57,10 +61,23 @@ static void note_failure(struct storage *storage, enum storage_operation operati
     storage->meters[operation].errors++;
 }
 
+/*
+ * Most writes take less time than reading the clock twice. So among the like calls of one
+ * transaction only a few are timed, and each stands for those that follow it.
+ */
+int64_t storage_start_measuring(struct storage *storage, enum storage_operation operation)
+{
+    struct storage_meter *meter = &storage->meters[operation];
+    bool is_timed = meter->calls++ % CALLS_FOR_ONE_TIMING == 0;
+    return is_timed ? clock_monotonic_microseconds() : 0;
+}
+
 void storage_measure(struct storage *storage, enum storage_operation operation, int64_t started)
 {
-    histogram_observe(&storage->meters[operation].duration,
-                      clock_monotonic_microseconds() - started);
+    struct storage_meter *meter = &storage->meters[operation];
+    if (started != 0)
+        meter->latest = clock_monotonic_microseconds() - started;
+    histogram_observe(&meter->duration, meter->latest);
     note_failure(storage, operation, &storage->backends[operations[operation].stage]->failure);
 }
 
@@ -108,6 +125,8 @@ void storage_close(struct storage *storage)
 
 void storage_begin(struct storage *storage)
 {
+    for (size_t i = 0; i < STORAGE_OPERATION_COUNT; i++)
+        storage->meters[i].calls = 0;
     storage->failure.kind = ERROR_NONE;
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         if (storage_is_first_user(storage, stage))

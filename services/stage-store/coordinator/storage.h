@@ -53,6 +53,8 @@ enum storage_operation {
 struct storage_meter {
     struct histogram duration;
     uint64_t errors;
+    unsigned calls; /* in the present transaction */
+    int64_t latest; /* microseconds */
 };
 
 struct storage;
@@ -107,15 +109,17 @@ MUST_CHECK bool storage_commit(struct storage *storage, bool hands_off);
 /* Fails the transaction if a test has armed this failure point. */
 void storage_pretend_failure(struct storage *storage, enum stage stage, const char *point);
 
+/* Around a call of a backend. */
+int64_t storage_start_measuring(struct storage *storage, enum storage_operation operation);
 void storage_measure(struct storage *storage, enum storage_operation operation, int64_t started);
 
 /* Calls one operation of one stage: STORE(storage, pending, complete, id). */
-#define STORE(storage, stage, operation, ...)                                \
-    do {                                                                     \
-        struct backend *backend_ = (storage)->backends[STAGE_OF_##stage];    \
-        int64_t started_ = clock_monotonic_microseconds();                   \
-        backend_->type->stage->operation(backend_, __VA_ARGS__);             \
-        storage_measure(storage, OPERATION_##stage##_##operation, started_); \
+#define STORE(storage, stage, operation, ...)                                                 \
+    do {                                                                                      \
+        struct backend *backend_ = (storage)->backends[STAGE_OF_##stage];                     \
+        int64_t started_ = storage_start_measuring(storage, OPERATION_##stage##_##operation); \
+        backend_->type->stage->operation(backend_, __VA_ARGS__);                              \
+        storage_measure(storage, OPERATION_##stage##_##operation, started_);                  \
     } while (0)
 
 /* Sorts the ids and drops repeats, as reads by key require. */
