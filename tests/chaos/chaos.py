@@ -30,7 +30,7 @@ from provider import WINDOW, Provider  # noqa: E402
 from traffic import Traffic  # noqa: E402
 
 PATIENCE = 30
-BALLAST_BATCHES = 100
+BALLAST_BATCHES = 20
 
 
 def positive(text):
@@ -67,7 +67,7 @@ def load_ballast(gateway, batches):
     """Fills the store's bounded caches, whose growth would pass for a leak, with messages that are
     not due before tomorrow. Returns their number."""
     tomorrow = datetime.now(timezone.utc) + timedelta(days=1)
-    batch = [json_api.message(text="ballast " * 75, send_at=tomorrow.isoformat())] * 200
+    batch = [json_api.message(text="ballast " * 75, send_at=tomorrow.isoformat())] * 1000
     return sum("id" in result for _ in range(batches)
                for result in json_api.accepted(json_api.post(gateway, batch))["messages"])
 
@@ -114,7 +114,7 @@ def run(sandbox, engine, options):
     postgres = sandbox.own(PostgresServer()) if engine == "postgresql" else None
     provider = sandbox.own(Provider(sandbox.port(), Random(f"{options.seed} provider")))
     gateway = start_gateway(sandbox, engine, provider, postgres)
-    ballast = load_ballast(gateway, min(options.kills // 2, BALLAST_BATCHES))
+    ballast = load_ballast(gateway, min(options.kills // 10, BALLAST_BATCHES))
     traffic = sandbox.own(Traffic(gateway, options.rate, options.seed))
     killer = Killer(gateway, postgres, provider, traffic)
     kills = plan(Random(options.seed), options.kills, SERVICES + (POSTGRES,) * bool(postgres))

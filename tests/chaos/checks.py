@@ -11,7 +11,7 @@ from provider import WINDOW
 MOST_DUPLICATES = 2 * WINDOW + MOST_PARTS
 FEWEST_SAMPLES = 32
 # How much more a service may hold late than early: this much, or a twentieth if that is more.
-SLACK = {"memory": 512, "descriptors": 2}
+SLACK = {"memory": 256, "descriptors": 2}
 
 
 class Row(NamedTuple):

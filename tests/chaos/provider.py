@@ -12,6 +12,7 @@ from messages import is_deliverable
 
 WINDOW = 30
 ANSWER_DELAY = (0.005, 0.035)
+SLOW_ANSWER_DELAY = (0.2, 1.5)  # of one submit in 300, which outlasts a restart of the store
 RECEIPT_DELAY = (0.02, 0.3)  # so a few overtake their answer
 RECEIPT_WINDOW = 500
 RESEND_DELAY = 0.2
@@ -87,7 +88,8 @@ class Provider(Smsc):
         submit, number, now = pdu.message, next(self._numbers), time.monotonic()
         submit.id = str(number)
         self.copies[submit.destination].append(copy_of(submit, link.life))
-        heapq.heappush(self._answers, (now + self._random.uniform(*ANSWER_DELAY), number, link,
+        delay = ANSWER_DELAY if self._random.randrange(300) else SLOW_ANSWER_DELAY
+        heapq.heappush(self._answers, (now + self._random.uniform(*delay), number, link,
                                        pdu.response(smpp.c_string(submit.id))))
         if submit.registered_delivery & 0x03:
             stat = "DELIVRD" if is_deliverable(submit.destination) else "UNDELIV"
