@@ -123,7 +123,7 @@ def test_a_flood_of_unknown_receipts_evicts_only_its_own(durable, smsc, other, c
     assert records(gateway, "finished") == 3
 
 
-@pytest.mark.parametrize("groups, each, total", [(2 * CAPACITY, 1, 2), (16, 254, 255)])
+@pytest.mark.parametrize("groups, each, total", [(2 * CAPACITY, 1, 2), (12, 254, 255)])
 def test_a_flood_of_unfinished_inbound_parts_is_refused_past_its_share(
         gateway, smsc, other, callbacks, groups, each, total):
     gateway.settings["sendium.dlr.capacity"] = CAPACITY

@@ -120,9 +120,9 @@ struct message_id multipart_admit(struct coordinator *coordinator, const struct 
 {
     struct group group = read_group(coordinator, part);
     EACH(id, group.held) {
-        struct envelope held = source_envelope(sources_find(coordinator, *id));
-        if (held.concatenation.number != part->concatenation.number)
+        if (sources_part_number(coordinator, *id) != part->concatenation.number)
             continue;
+        struct envelope held = source_envelope(sources_find(coordinator, *id));
         if (joining_is_repeat(&held, part)) {
             alias_write(coordinator, part->id, (struct alias){held.id, held.id},
                         coordinator->now + ADMISSION_RETRY_WINDOW);

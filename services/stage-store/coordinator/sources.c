@@ -124,6 +124,15 @@ struct envelope source_envelope(const struct source *source)
     return envelope;
 }
 
+uint8_t sources_part_number(struct coordinator *coordinator, struct message_id id)
+{
+    struct source *source = cache_find(&coordinator->sources, id);
+    ENSURE(source != NULL);
+    if (source->part_number == 0)
+        source->part_number = source_envelope(source).concatenation.number;
+    return source->part_number;
+}
+
 void sources_admit(struct coordinator *coordinator, const struct pending_message *message)
 {
     struct sources *sources = &coordinator->sources;

@@ -13,6 +13,7 @@
 struct source {
     struct pending_message message;
     bool damaged;
+    uint8_t part_number; /* 0 until sources_part_number has read it */
     struct source *next_removed;
     UT_hash_handle hh;
     uint8_t bytes[];
@@ -41,6 +42,9 @@ const struct source *sources_find(const struct coordinator *coordinator, struct 
 bool sources_contain(const struct coordinator *coordinator, struct message_id id);
 
 struct envelope source_envelope(const struct source *source);
+
+/* Of a loaded part. Each new part of a group asks for all the others', so it is decoded once. */
+uint8_t sources_part_number(struct coordinator *coordinator, struct message_id id);
 
 void sources_admit(struct coordinator *coordinator, const struct pending_message *message);
 
