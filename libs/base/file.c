@@ -22,23 +22,43 @@ static bool system_failure(struct error *error, const char *action, const char *
     return FAIL(error, kind, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
+static bool read_all(int descriptor, const char *path, size_t limit, struct buffer *content,
+                     struct error *error)
+{
+    for (size_t total = 0; total <= limit;) {
+        ssize_t size = read(descriptor, buffer_reserve(content, READ_SIZE), READ_SIZE);
+        if (size == 0)
+            return true;
+        if (size < 0 && errno != EINTR)
+            return system_failure(error, "read", path);
+        content->size += (size_t)MAX(size, 0);
+        total += (size_t)MAX(size, 0);
+    }
+    return FAIL(error, ERROR_INVALID, "%s is larger than the limit of %zu bytes", path, limit);
+}
+
+static bool read_path(const char *path, bool may_wait, size_t limit, struct buffer *content,
+                      struct error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | (may_wait ? 0 : O_NONBLOCK));
+    if (descriptor < 0)
+        return system_failure(error, "read", path);
+    struct stat status;
+    bool done = !may_wait && fstat(descriptor, &status) == 0 && S_ISFIFO(status.st_mode)
+                    ? FAIL(error, ERROR_INVALID, "%s is a pipe; it must be a file", path)
+                    : read_all(descriptor, path, limit, content, error);
+    close(descriptor);
+    return done;
+}
+
 bool file_read(const char *path, size_t limit, struct buffer *content, struct error *error)
 {
-    FILE *file = fopen(path, "rbe");
-    if (file == NULL)
-        return system_failure(error, "read", path);
+    return read_path(path, false, limit, content, error);
+}
 
-    size_t total = 0;
-    while (total <= limit && !feof(file) && !ferror(file)) {
-        size_t size = fread(buffer_reserve(content, READ_SIZE), 1, READ_SIZE, file);
-        content->size += size;
-        total += size;
-    }
-    bool done = !ferror(file) || system_failure(error, "read", path);
-    fclose(file);
-    if (total > limit)
-        return FAIL(error, ERROR_INVALID, "%s is larger than the limit of %zu bytes", path, limit);
-    return done;
+bool file_read_or_wait(const char *path, size_t limit, struct buffer *content, struct error *error)
+{
+    return read_path(path, true, limit, content, error);
 }
 
 bool file_write_all(int descriptor, struct bytes content)

@@ -4,9 +4,16 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Appends the file to `content`. ERROR_NOT_FOUND if it is absent, ERROR_INVALID past `limit`. */
+/*
+ * Appends the file to `content`. ERROR_NOT_FOUND if it is absent, ERROR_INVALID past `limit`. A
+ * pipe is refused, as it could hold up a service for ever and cannot be read again.
+ */
 MUST_CHECK bool file_read(const char *path, size_t limit, struct buffer *content,
                           struct error *error);
+
+/* The same for a command's operand, which may be a pipe. */
+MUST_CHECK bool file_read_or_wait(const char *path, size_t limit, struct buffer *content,
+                                  struct error *error);
 
 /* Replaces the file with mode 0600. After a crash it holds the old content or the new. */
 MUST_CHECK bool file_replace(const char *path, struct bytes content, struct error *error);

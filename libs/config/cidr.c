@@ -31,25 +31,15 @@ static bool is_written_as_ipv6(struct bytes text)
 
 bool ip_address_parse(struct bytes text, struct ip_address *address)
 {
-    struct ip_address_text terminated = {0};
-    if (text.size == 0 || text.size >= sizeof(terminated.text) ||
+    char terminated[INET6_ADDRSTRLEN] = "";
+    if (text.size == 0 || text.size >= sizeof(terminated) ||
         memchr(text.data, '\0', text.size) != NULL)
         return false;
-    memcpy(terminated.text, text.data, text.size);
+    memcpy(terminated, text.data, text.size);
     if (is_written_as_ipv6(text))
-        return inet_pton(AF_INET6, terminated.text, address->bytes) == 1;
+        return inet_pton(AF_INET6, terminated, address->bytes) == 1;
     *address = ipv4_space.address;
-    return inet_pton(AF_INET, terminated.text, address->bytes + IPV4_OFFSET) == 1;
-}
-
-struct ip_address_text ip_address_format(struct ip_address address)
-{
-    struct ip_address_text out = {0};
-    if (cidr_contains(ipv4_space, address))
-        inet_ntop(AF_INET, address.bytes + IPV4_OFFSET, out.text, sizeof(out.text));
-    else
-        inet_ntop(AF_INET6, address.bytes, out.text, sizeof(out.text));
-    return out;
+    return inet_pton(AF_INET, terminated, address->bytes + IPV4_OFFSET) == 1;
 }
 
 bool cidr_parse(struct bytes text, struct cidr *cidr)

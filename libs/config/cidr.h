@@ -13,10 +13,6 @@ struct ip_address {
     uint8_t bytes[16];
 };
 
-struct ip_address_text {
-    char text[INET6_ADDRSTRLEN];
-};
-
 struct cidr {
     struct ip_address address;
     uint8_t prefix; /* how many of the 128 bits count */
@@ -30,7 +26,6 @@ struct cidr_list {
 /* False if the socket address is NULL, or neither IPv4 nor IPv6. */
 MUST_CHECK bool ip_address_from_socket(const struct sockaddr *socket, struct ip_address *address);
 MUST_CHECK bool ip_address_parse(struct bytes text, struct ip_address *address);
-struct ip_address_text ip_address_format(struct ip_address address);
 
 /* "192.0.2.0/24", "2001:db8::/32", or one address. */
 MUST_CHECK bool cidr_parse(struct bytes text, struct cidr *cidr);

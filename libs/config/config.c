@@ -1,9 +1,8 @@
 #include "config/config.h"
 
+#include "base/file.h"
 #include "config/source.h"
 #include "config/text_file.h"
-
-#include <unistd.h>
 
 const char *config_directory(const char *given)
 {
@@ -26,9 +25,11 @@ static struct config *create(const char *directory, struct problems *problems)
 {
     struct config *config = NEW(struct config);
     struct source environment = {.arena = &config->arena, .problems = problems};
+    source_open(&environment);
     config->paths.directory = arena_string(&config->arena, bytes_of(directory));
     config->paths.properties =
         find_path(&environment, "smsg.properties.file.path", directory, "smsg.properties");
+    source_close(&environment);
     return config;
 }
 
@@ -76,16 +77,13 @@ static const char *advice_on(struct source *source, const char *name)
 static void report_unused_variables(struct source *source)
 {
     static const char *const prefixes[] = {"OUTSMS_", "QUARKUS_", "SENDIUM_DLR_POSTGRESQL_"};
-    for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
-        const char *name = source_name_of_entry(source, *entry);
-        struct bytes capitals = bytes_of(source_variable_name(source, name));
-        for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-            if (!bytes_starts_with(capitals, bytes_of(prefixes[i])) ||
-                string_list_contains(source->variables_taken, bytes_of(name)))
-                continue;
-            struct place place = {.file = arena_format(source->arena, "$%s", name)};
-            problems_warning(source->problems, place, "this variable has no effect here%s",
-                             advice_on(source, name));
+    EACH(variable, source->environment) {
+        for (size_t i = 0; !variable->taken && i < COUNT_OF(prefixes); i++) {
+            if (bytes_starts_with(bytes_of(source_variable_name(source, variable->key)),
+                                  bytes_of(prefixes[i])))
+                problems_warning(source->problems, variable->place,
+                                 "this variable has no effect here%s",
+                                 advice_on(source, variable->key));
         }
     }
 }
@@ -94,7 +92,7 @@ static void report_unused_variables(struct source *source)
 static void report_unused_lines(struct source *source)
 {
     EACH(line, source->properties) {
-        if (source_take(source, line))
+        if (line->taken)
             continue;
         if (strchr(line->key, '.') == NULL && line->value[0] == '\0')
             problems_warning(source->problems, line->place,
@@ -111,7 +109,7 @@ static void read_text(struct config *config, struct bytes text, struct problems 
     struct source source = {
         .path = paths->properties, .arena = &config->arena, .problems = problems};
     source.properties = properties_parse(source.path, text, source.arena, problems);
-    source.taken = ARENA_NEW(source.arena, bool, source.properties.count);
+    source_open(&source);
 
     paths->credentials =
         find_path(&source, "smsg.credentials.file.path", paths->directory, "credentials.yml");
@@ -119,16 +117,21 @@ static void read_text(struct config *config, struct bytes text, struct problems 
         find_path(&source, "smsg.routing.file.path", paths->directory, "routingTable.conf");
     settings_read(&source, &config->settings);
     size_t errors_before = problems->error_count;
-    config->instances = instances_read(&source);
-    check_dispatcher_providers(&source, config);
+    bool complete = instances_read(&source, &config->instances);
+    if (complete)
+        check_dispatcher_providers(&source, config);
     config->instance_errors = problems->error_count - errors_before;
-    report_unused_lines(&source);
-    report_unused_variables(&source);
+    if (complete) {
+        report_unused_lines(&source);
+        report_unused_variables(&source);
+    }
+    source_close(&source);
 }
 
 struct config *config_inspect(const char *directory, struct problems *problems)
 {
     struct config *config = create(directory, problems);
+    config->paths.properties_fingerprint = file_fingerprint(config->paths.properties, 0);
     struct bytes text;
     if (!text_file_read(config->paths.properties, &config->arena, &text, problems))
         text = BYTES("");

@@ -14,6 +14,7 @@ struct config_paths {
     const char *properties;
     const char *credentials;
     const char *routing;
+    uint64_t properties_fingerprint; /* from just before it was read, with the seed 0 */
 };
 
 struct config {

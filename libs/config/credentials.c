@@ -104,9 +104,9 @@ static struct login *make_login(struct arena *arena, const struct credential_ent
     return login;
 }
 
-static void add(struct credentials *credentials, const struct credential_entry *entry,
-                struct problems *problems)
+static void add(void *context, const struct credential_entry *entry, struct problems *problems)
 {
+    struct credentials *credentials = context;
     bool http = entry->type == CREDENTIAL_HTTP;
     bool has_password = entry->password != NULL || entry->password_hash != NULL;
     if ((entry->system_id == NULL || !has_password) && !(http && entry->api_key != NULL)) {
@@ -132,10 +132,7 @@ static struct credentials *from_text(const char *name, struct bytes text, struct
 {
     size_t errors_before = problems->error_count;
     struct credentials *credentials = NEW(struct credentials);
-    struct credential_entries entries =
-        credentials_file_parse(name, text, &credentials->arena, problems);
-    EACH(entry, entries)
-        add(credentials, entry, problems);
+    credentials_file_parse(name, text, &credentials->arena, problems, add, credentials);
     if (problems->error_count == errors_before)
         return credentials;
     credentials_free(credentials);

@@ -1,63 +1,36 @@
 #include "config/credentials_file.h"
 
-#include "base/buffer.h"
 #include "config/key.h"
 #include "config/password.h"
-
-#include <yaml.h>
-
-enum {
-    DEEPEST_NESTING = 32,
-};
+#include "config/yaml_tree.h"
 
 struct parser {
     const char *name;
-    yaml_document_t document;
     struct arena *arena;
     struct problems *problems;
 };
 
-static struct place place_at(const struct parser *parser, yaml_mark_t mark)
+static struct place place_of(const struct parser *parser, const struct node *node)
 {
-    return (struct place){parser->name, (unsigned)mark.line + 1};
+    return (struct place){parser->name, node->line};
 }
 
 #define REFUSE(parser, node, ...) \
-    problems_error((parser)->problems, place_at(parser, (node)->start_mark), __VA_ARGS__)
-
-static const yaml_node_t *node_at(struct parser *parser, int index)
-{
-    return yaml_document_get_node(&parser->document, index);
-}
-
-/* Unset unless the node is a scalar. */
-static struct bytes scalar_of(const yaml_node_t *node)
-{
-    if (node->type != YAML_SCALAR_NODE)
-        return (struct bytes){0};
-    return bytes_at(node->data.scalar.value, node->data.scalar.length);
-}
-
-static bool is_null(const yaml_node_t *node)
-{
-    struct bytes text = scalar_of(node);
-    return text.data != NULL && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-           (text.size == 0 || bytes_is(text, "~") || bytes_is(text, "null"));
-}
+    problems_error((parser)->problems, place_of(parser, node), __VA_ARGS__)
 
 /* Numbers stay as they are written, so the password 007 keeps its zeros. */
-static const char *read_text(struct parser *parser, const char *field, const yaml_node_t *node)
+static const char *read_text(struct parser *parser, const char *field, const struct node *node)
 {
-    struct bytes text = scalar_of(node);
+    struct bytes text = node->text;
     if (text.data == NULL || memchr(text.data, '\0', text.size) != NULL) {
         REFUSE(parser, node, "%s must be plain text; put it in quotes if it starts with [ or {",
                field);
         return NULL;
     }
-    return text.size == 0 || is_null(node) ? NULL : arena_string(parser->arena, text);
+    return text.size == 0 || node->kind == NODE_NULL ? NULL : arena_string(parser->arena, text);
 }
 
-static void add_account(struct parser *parser, const yaml_node_t *node,
+static void add_account(struct parser *parser, const struct node *node,
                         struct credential_entry *entry)
 {
     const char *account = read_text(parser, "each of accounts", node);
@@ -65,7 +38,7 @@ static void add_account(struct parser *parser, const yaml_node_t *node,
         *ARRAY_ADD(parser->arena, entry->accounts) = account;
 }
 
-static void add_allowed_ips(struct parser *parser, const yaml_node_t *node,
+static void add_allowed_ips(struct parser *parser, const struct node *node,
                             struct credential_entry *entry)
 {
     struct bytes rest = bytes_of(read_text(parser, "each of allowedIps", node));
@@ -79,11 +52,11 @@ static void add_allowed_ips(struct parser *parser, const yaml_node_t *node,
 }
 
 /* An empty one is refused too: a template that lost its secret must not turn signing off. */
-static void add_callback_secret(struct parser *parser, const yaml_node_t *node,
+static void add_callback_secret(struct parser *parser, const struct node *node,
                                 struct credential_entry *entry)
 {
     struct bytes key;
-    if (!callback_secret_parse(scalar_of(node), parser->arena, &key))
+    if (!callback_secret_parse(node->text, parser->arena, &key))
         REFUSE(parser, node,
                "callbackSecret must be whsec_ and then %d to %d bytes in base64; "
                "make one with: echo whsec_$(openssl rand -base64 32)",
@@ -94,22 +67,22 @@ static void add_callback_secret(struct parser *parser, const yaml_node_t *node,
         *ARRAY_ADD(parser->arena, entry->callback_keys) = key;
 }
 
-static void read_type(struct parser *parser, const yaml_node_t *node,
+static void read_type(struct parser *parser, const struct node *node,
                       struct credential_entry *entry)
 {
-    if (bytes_equal_ignoring_case(scalar_of(node), BYTES("HTTP")))
+    if (bytes_equal_ignoring_case(node->text, BYTES("HTTP")))
         entry->type = CREDENTIAL_HTTP;
-    else if (bytes_equal_ignoring_case(scalar_of(node), BYTES("SMPP")))
+    else if (bytes_equal_ignoring_case(node->text, BYTES("SMPP")))
         entry->type = CREDENTIAL_SMPP;
     else
         REFUSE(parser, node, "type is \"%.*s\"; expected HTTP or SMPP",
-               BYTES_ARGUMENTS(bytes_head(scalar_of(node), 20)));
+               BYTES_ARGUMENTS(bytes_head(node->text, 20)));
 }
 
-static void read_max_rate(struct parser *parser, const yaml_node_t *node,
+static void read_max_rate(struct parser *parser, const struct node *node,
                           struct credential_entry *entry)
 {
-    const char *text = arena_string(parser->arena, scalar_of(node));
+    const char *text = (const char *)node->text.data;
     char *end = NULL;
     double rate = text ? strtod(text, &end) : -1;
     if (rate >= 0 && rate <= 1e9 && end != text && *end == '\0')
@@ -118,22 +91,22 @@ static void read_max_rate(struct parser *parser, const yaml_node_t *node,
         REFUSE(parser, node, "maxRate must be a number of messages a second, or 0 for no limit");
 }
 
-static void read_max_queued(struct parser *parser, const yaml_node_t *node,
+static void read_max_queued(struct parser *parser, const struct node *node,
                             struct credential_entry *entry)
 {
     int64_t count;
-    if (bytes_to_integer(scalar_of(node), &count) && count >= 0)
+    if (bytes_to_integer(node->text, &count) && count >= 0)
         entry->limits.most_queued = (uint64_t)count;
     else
         REFUSE(parser, node, "maxQueued must be a whole number, or 0 for no limit");
 }
 
-static void read_max_priority(struct parser *parser, const yaml_node_t *node,
+static void read_max_priority(struct parser *parser, const struct node *node,
                               struct credential_entry *entry)
 {
     int64_t priority;
     entry->limits.caps_priority = true;
-    if (bytes_to_integer(scalar_of(node), &priority) && priority >= 0 && priority <= 3)
+    if (bytes_to_integer(node->text, &priority) && priority >= 0 && priority <= 3)
         entry->limits.highest_priority = (uint8_t)priority;
     else
         REFUSE(parser, node, "maxPriority must be 0, 1, 2 or 3");
@@ -142,7 +115,7 @@ static void read_max_priority(struct parser *parser, const yaml_node_t *node,
 static const struct field {
     const char *name;
     size_t text_offset; /* of where it goes, if there is no `read` */
-    void (*read)(struct parser *, const yaml_node_t *, struct credential_entry *);
+    void (*read)(struct parser *, const struct node *, struct credential_entry *);
     bool is_list; /* `read` takes one item */
 } fields[] = {
     {"type", .read = read_type},
@@ -159,66 +132,80 @@ static const struct field {
     {"maxPriority", .read = read_max_priority},
 };
 
-static void read_field(struct parser *parser, const struct field *field, const yaml_node_t *value,
+static void read_field(struct parser *parser, const struct field *field, const struct node *value,
                        struct credential_entry *entry)
 {
     if (field->read == NULL) {
         *(const char **)((char *)entry + field->text_offset) =
             read_text(parser, field->name, value);
-    } else if (field->is_list && value->type == YAML_SEQUENCE_NODE) {
-        for (const int *item = value->data.sequence.items.start;
-             item < value->data.sequence.items.top; item++)
-            field->read(parser, node_at(parser, *item), entry);
+    } else if (field->is_list && value->kind == NODE_SEQUENCE) {
+        for (const struct node *item = value->first; item != NULL; item = item->next)
+            field->read(parser, item, entry);
     } else {
         field->read(parser, value, entry);
     }
 }
 
-/* NULL, with a warning, if we have no such field. */
-static const struct field *find_field(struct parser *parser, const yaml_node_t *key,
-                                      const yaml_node_t *value)
+static const struct field *find_field(const struct node *key)
 {
-    const char *name = arena_string(parser->arena, scalar_of(key));
-    const char *hint = "";
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (strcmp(name, fields[i].name) == 0)
+        if (bytes_is(key->text, fields[i].name))
             return &fields[i];
-        if (key_distance(name, fields[i].name, 2) <= 2)
-            hint = arena_format(parser->arena, "; did you mean %s?", fields[i].name);
     }
-    /* "{password:secret}" and "{password: a,b}" make a field of a secret, so it is not repeated. */
-    struct place place = place_at(parser, key->start_mark);
-    if (is_null(value))
-        problems_warning(parser->problems, place, "an unknown field without a value has no effect");
-    else
-        problems_warning(parser->problems, place, "the field %.40s has no effect here%s", name,
-                         hint);
     return NULL;
 }
 
-static bool read_entry(struct parser *parser, const yaml_node_t *node,
+static void report_unknown_field(struct parser *parser, const struct node *key)
+{
+    struct place place = place_of(parser, key);
+    /* "{password:secret}" and "{password: a,b}" make a field of a secret, so it is not repeated. */
+    if (key->next->kind == NODE_NULL) {
+        problems_warning(parser->problems, place, "an unknown field without a value has no effect");
+        return;
+    }
+    const char *name = key->text.data ? (const char *)key->text.data : "";
+    bool shown = parser->problems->warning_count < PROBLEMS_MOST_KEPT;
+    const char *hint = "";
+    for (size_t i = 0; shown && i < COUNT_OF(fields); i++) {
+        if (key_distance(name, fields[i].name, TYPO_MOST_EDITS) <= TYPO_MOST_EDITS)
+            hint = arena_format(parser->arena, "; did you mean %s?", fields[i].name);
+    }
+    problems_warning(parser->problems, place, "the field %.40s has no effect here%s", name, hint);
+}
+
+static void read_fields(struct parser *parser, const struct node *mapping,
+                        struct credential_entry *entry)
+{
+    bool seen[COUNT_OF(fields)] = {0};
+    for (const struct node *key = mapping->first; key != NULL; key = key->next->next) {
+        const struct field *field = find_field(key);
+        if (bytes_is(key->text, "<<")) {
+            /* Ignoring it could drop an allowedIps. */
+            REFUSE(parser, key, "merge keys (<<) are not supported; write the fields out");
+        } else if (field == NULL) {
+            report_unknown_field(parser, key);
+        } else {
+            if (seen[field - fields])
+                problems_warning(parser->problems, place_of(parser, key),
+                                 "%s is given twice; a new credential starts with \"- \"",
+                                 field->name);
+            seen[field - fields] = true;
+            read_field(parser, field, key->next, entry);
+        }
+    }
+}
+
+static bool read_entry(struct parser *parser, const struct node *node,
                        struct credential_entry *entry)
 {
     size_t errors_before = parser->problems->error_count;
-    *entry = (struct credential_entry){.place = place_at(parser, node->start_mark),
-                                       .type = CREDENTIAL_TYPE_COUNT};
-    if (node->type != YAML_MAPPING_NODE) {
+    *entry =
+        (struct credential_entry){.place = place_of(parser, node), .type = CREDENTIAL_TYPE_COUNT};
+    if (node->kind != NODE_MAPPING) {
         REFUSE(parser, node, "a credential must have fields, such as type, systemId and password");
         return false;
     }
-    for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
-         pair < node->data.mapping.pairs.top; pair++) {
-        const yaml_node_t *key = node_at(parser, pair->key);
-        const yaml_node_t *value = node_at(parser, pair->value);
-        if (bytes_is(scalar_of(key), "<<")) {
-            /* Ignoring it could drop an allowedIps. */
-            REFUSE(parser, key, "merge keys (<<) are not supported; write the fields out");
-            continue;
-        }
-        const struct field *field = find_field(parser, key, value);
-        if (field != NULL)
-            read_field(parser, field, value, entry);
-    }
+    read_fields(parser, node, entry);
     if (parser->problems->error_count == errors_before && entry->type == CREDENTIAL_TYPE_COUNT)
         REFUSE(parser, node, "this credential has no type; expected HTTP or SMPP");
     if (entry->password_hash != NULL && entry->password != NULL)
@@ -230,126 +217,42 @@ static bool read_entry(struct parser *parser, const yaml_node_t *node,
     return parser->problems->error_count == errors_before;
 }
 
-static const yaml_node_t *find_list(struct parser *parser)
+/* The first entry of the list; NULL if there is none. */
+static const struct node *find_entries(struct parser *parser, const struct node *documents)
 {
-    const yaml_node_t *root = yaml_document_get_root_node(&parser->document);
-    const yaml_node_t *list = NULL;
-    if (root != NULL && root->type == YAML_MAPPING_NODE) {
-        for (const yaml_node_pair_t *pair = root->data.mapping.pairs.start;
-             pair < root->data.mapping.pairs.top; pair++) {
-            if (bytes_is(scalar_of(node_at(parser, pair->key)), "credentials"))
-                list = node_at(parser, pair->value);
+    const struct node *list = NULL;
+    for (const struct node *root = documents->first; root != NULL; root = root->next) {
+        const struct node *key = root->kind == NODE_MAPPING ? root->first : NULL;
+        for (; key != NULL; key = key->next->next) {
+            if (!bytes_is(key->text, "credentials"))
+                continue;
+            if (list != NULL) {
+                REFUSE(parser, key, "\"credentials:\" is given twice; join the two lists");
+                return NULL;
+            }
+            list = key->next;
         }
     }
-    if (list != NULL && list->type == YAML_SEQUENCE_NODE)
-        return list;
+    if (list != NULL && (list->kind == NODE_SEQUENCE || list->kind == NODE_NULL))
+        return list->first;
+
     /* An empty file is refused too, or a reload during a save would lock everyone out. */
-    if (list == NULL || !is_null(list)) {
-        problems_error(parser->problems,
-                       place_at(parser, list ? list->start_mark : (yaml_mark_t){0}),
-                       "expected \"credentials:\" and a list, with \"- \" before each entry");
-    }
+    problems_error(parser->problems, (struct place){parser->name, list ? list->line : 1},
+                   "expected \"credentials:\" and a list, with \"- \" before each entry");
     return NULL;
 }
 
-static void start_yaml(yaml_parser_t *yaml, struct bytes text)
-{
-    if (!yaml_parser_initialize(yaml))
-        memory_exhausted();
-    yaml_parser_set_input_string(yaml, text.data, text.size);
-}
-
-static void report_syntax(struct parser *parser, const yaml_parser_t *yaml, struct bytes text)
-{
-    yaml_mark_t mark = yaml->problem_mark;
-    if (yaml->error == YAML_READER_ERROR) {
-        for (size_t i = 0; i < MIN(yaml->problem_offset, text.size); i++)
-            mark.line += text.data[i] == '\n';
-    }
-    const char *context = yaml->context ? arena_format(parser->arena, " %s that starts on line %zu",
-                                                       yaml->context, yaml->context_mark.line + 1)
-                                        : "";
-    problems_error(parser->problems, place_at(parser, mark), "not valid YAML: %s%s",
-                   yaml->problem ? yaml->problem : "too large", context);
-}
-
-/* Refuses what loading would not: a second list, and nesting that takes quadratic time. */
-static bool check_shape(struct parser *parser, struct bytes text)
-{
-    yaml_parser_t yaml;
-    start_yaml(&yaml, text);
-    const char *fault = NULL;
-    int depth = 0;
-    int lists = 0;
-    yaml_event_t event;
-    for (bool ended = false; !ended && fault == NULL && yaml_parser_parse(&yaml, &event);) {
-        depth += event.type == YAML_SEQUENCE_START_EVENT || event.type == YAML_MAPPING_START_EVENT;
-        depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
-        lists +=
-            event.type == YAML_SCALAR_EVENT &&
-            bytes_is(bytes_at(event.data.scalar.value, event.data.scalar.length), "credentials") &&
-            depth == 1;
-        ended = event.type == YAML_STREAM_END_EVENT;
-        if (depth > DEEPEST_NESTING)
-            fault = "the YAML is nested too deeply";
-        else if (lists > 1)
-            fault = "\"credentials:\" is given twice; join the two lists";
-        if (fault != NULL)
-            REFUSE(parser, &event, "%s", fault);
-        yaml_event_delete(&event);
-    }
-    yaml_parser_delete(&yaml);
-    return fault == NULL;
-}
-
-/* YAML forbids tabs in indentation, and people type them. Stops are as far apart as "- " is wide.
- */
-static struct bytes without_indenting_tabs(struct bytes text, struct arena *arena)
-{
-    struct buffer out = {0};
-    size_t line_start = 0;
-    bool indenting = true;
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t next = text.data[i];
-        if (next == '\t' && indenting) {
-            buffer_append_string(&out, (out.size - line_start) % 2 == 0 ? "  " : " ");
-            continue;
-        }
-        buffer_append_u8(&out, next);
-        line_start = next == '\n' ? out.size : line_start;
-        indenting = next == '\n' || (indenting && (next == ' ' || next == '-'));
-    }
-    text = arena_copy(arena, buffer_bytes(&out));
-    buffer_free(&out);
-    return text;
-}
-
-struct credential_entries credentials_file_parse(const char *name, struct bytes text,
-                                                 struct arena *arena, struct problems *problems)
+void credentials_file_parse(const char *name, struct bytes text, struct arena *arena,
+                            struct problems *problems, credential_taker *take, void *context)
 {
     struct parser parser = {.name = name, .arena = arena, .problems = problems};
-    struct credential_entries entries = {0};
-    text = without_indenting_tabs(text, arena);
-    if (!check_shape(&parser, text))
-        return entries;
-
-    yaml_parser_t yaml;
-    start_yaml(&yaml, text);
-    if (!yaml_parser_load(&yaml, &parser.document)) {
-        report_syntax(&parser, &yaml, text);
-        goto release;
+    struct arena scratch = {0};
+    const struct node *documents = yaml_tree_parse(name, text, &scratch, problems);
+    const struct node *node = documents ? find_entries(&parser, documents) : NULL;
+    for (; node != NULL; node = node->next) {
+        struct credential_entry entry;
+        if (read_entry(&parser, node, &entry))
+            take(context, &entry, problems);
     }
-    const yaml_node_t *list = find_list(&parser);
-    if (list != NULL) {
-        for (const int *item = list->data.sequence.items.start;
-             item < list->data.sequence.items.top; item++) {
-            struct credential_entry entry;
-            if (read_entry(&parser, node_at(&parser, *item), &entry))
-                *ARRAY_ADD(arena, entries) = entry;
-        }
-    }
-    yaml_document_delete(&parser.document);
-release:
-    yaml_parser_delete(&yaml);
-    return entries;
+    arena_free(&scratch);
 }

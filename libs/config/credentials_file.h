@@ -18,11 +18,12 @@ struct credential_entry {
     struct callback_keys callback_keys;
 };
 
-struct credential_entries {
-    struct credential_entry *items;
-    size_t count;
-};
+typedef void credential_taker(void *context, const struct credential_entry *entry,
+                              struct problems *problems);
 
-/* Parses decoded text (text_file.h) into `arena`. A bad entry is reported and left out. */
-struct credential_entries credentials_file_parse(const char *name, struct bytes text,
-                                                 struct arena *arena, struct problems *problems);
+/*
+ * Parses decoded text (text_file.h), and gives each entry to `take`. What an entry points to is in
+ * `arena`. A bad one is reported and left out.
+ */
+void credentials_file_parse(const char *name, struct bytes text, struct arena *arena,
+                            struct problems *problems, credential_taker *take, void *context);

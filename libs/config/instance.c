@@ -7,7 +7,11 @@
 
 #include <ctype.h>
 #include <strings.h>
-#include <unistd.h>
+
+enum {
+    MOST_INSTANCES = 10000,
+    LONGEST_NAME = 255, /* that the stage-store takes for a provider or a pool */
+};
 
 static const char instance_prefix[] = "outSms.instance.";
 static const char default_prefix[] = "outSms.default.";
@@ -17,17 +21,23 @@ const char *instance_type_name(enum instance_type type)
     return instance_types[type].name;
 }
 
+static int compare_name_with_instance(const void *name, const void *instance)
+{
+    return bytes_compare(*(const struct bytes *)name,
+                         bytes_of(((const struct instance *)instance)->name));
+}
+
 const struct instance *instance_find(struct instance_list instances, struct bytes name)
 {
     struct bytes type = {0};
     if (name.size > 0 && memchr(name.data, '.', name.size) != NULL)
         ENSURE(bytes_split(&name, BYTES("."), &type));
-    EACH(instance, instances) {
-        if (bytes_is(name, instance->name) &&
-            (type.data == NULL || bytes_is(type, instance_type_name(instance->type))))
-            return instance;
-    }
-    return NULL;
+    if (instances.count == 0)
+        return NULL;
+    const struct instance *found = bsearch(&name, instances.items, instances.count, sizeof(*found),
+                                           compare_name_with_instance);
+    bool fits = found && (type.data == NULL || bytes_is(type, instance_type_name(found->type)));
+    return fits ? found : NULL;
 }
 
 /* One instance, while it is being read. */
@@ -40,13 +50,7 @@ struct draft {
 
 static const struct property *find_key(struct draft *draft, const char *name)
 {
-    const struct property *first = NULL;
-    for (const char **prefix = draft->prefixes; *prefix != NULL; prefix++) {
-        const char *key = arena_format(draft->source->arena, "%s%s", *prefix, name);
-        const struct property *property = source_find(draft->source, key);
-        first = first ? first : property;
-    }
-    return first;
+    return source_find_first(draft->source, draft->prefixes, name, true);
 }
 
 static void report_bad_type(struct draft *draft, const struct property *type)
@@ -63,14 +67,17 @@ static void report_bad_type(struct draft *draft, const struct property *type)
 
     /* Without a type, nothing useful can be said about its other keys. */
     EACH(line, draft->lines)
-        source_take(draft->source, line);
+        line->taken = true;
 }
 
 static bool read_type(struct draft *draft)
 {
     struct instance *instance = &draft->instance;
     const struct property *type = find_key(draft, "type");
-    instance->place = type ? type->place : draft->lines.items[0].place;
+    if (volume_is_excessive(draft->source->volume))
+        return false;
+    if (type != NULL)
+        instance->place = type->place;
     for (instance->type = 0; type && instance->type < INSTANCE_TYPE_COUNT; instance->type++) {
         if (strcasecmp(type->value, instance_type_name(instance->type)) == 0)
             return true;
@@ -82,13 +89,19 @@ static bool read_type(struct draft *draft)
 /* The lines that are near no key are left for the general warning. */
 static void report_misspelt_keys(struct draft *draft)
 {
+    struct source *source = draft->source;
+    struct key_table keys = instance_types[draft->instance.type].keys;
     EACH(line, draft->lines) {
+        if (line->taken)
+            continue;
         const char *name = line->key + strlen(draft->prefixes[0]);
-        const struct key *nearest = key_nearest(instance_common_keys, name, TYPO_MOST_EDITS);
+        const struct key *nearest =
+            source_guess(source, instance_common_keys, name, TYPO_MOST_EDITS);
         if (nearest == NULL)
-            nearest = key_nearest(instance_types[draft->instance.type].keys, name, TYPO_MOST_EDITS);
-        if (nearest != NULL && !source_take(draft->source, line)) {
-            problems_warning(draft->source->problems, line->place,
+            nearest = source_guess(source, keys, name, TYPO_MOST_EDITS);
+        if (nearest != NULL) {
+            line->taken = true;
+            problems_warning(source->problems, line->place,
                              "%s has no effect here; did you mean %s?", line->key, nearest->name);
         }
     }
@@ -134,7 +147,8 @@ static bool read_instance(struct draft *draft)
     if (instance->type == INSTANCE_SMPP_SERVER)
         server_instance_settle(source, draft->prefixes, instance);
     instance->fingerprint = source->fingerprint;
-    report_misspelt_keys(draft);
+    if (!volume_is_excessive(source->volume))
+        report_misspelt_keys(draft);
     return true;
 }
 
@@ -143,28 +157,47 @@ static int compare_instances(const void *a, const void *b)
     return strcmp(((const struct instance *)a)->name, ((const struct instance *)b)->name);
 }
 
-static void add_instance(struct source *source, const char *name, struct instance_list *instances)
+static bool is_fit_name(const char *name)
 {
+    for (size_t i = 0; name[i] != '\0'; i++) {
+        if (i == LONGEST_NAME || (uint8_t)name[i] < ' ')
+            return false;
+    }
+    return true;
+}
+
+static void add_instance(struct source *source, const char *name, struct place place,
+                         struct instance_list *instances)
+{
+    if (!is_fit_name(name)) {
+        problems_error(source->problems, place,
+                       "an instance's name has at most %d bytes, and no control character",
+                       LONGEST_NAME);
+        return;
+    }
     const char *prefix = arena_format(source->arena, "%s%s.", instance_prefix, name);
     struct draft draft = {
         .source = source,
         .prefixes = {prefix, default_prefix},
         .lines = properties_under(&source->properties, prefix),
-        .instance.name = name,
+        .instance = {.name = name, .place = place},
     };
     if (read_instance(&draft))
         *ARRAY_ADD(source->arena, *instances) = draft.instance;
 }
 
 /* The instance whose `type` the variable would set, or NULL. Capitals stand for lower case. */
-static const char *instance_typed_by(struct source *source, struct bytes variable)
+static const char *instance_typed_by(struct source *source, const char *text)
 {
+    struct bytes variable = bytes_of(text);
     struct bytes capitals = bytes_of(source_variable_name(source, instance_prefix));
     bool in_capitals = bytes_starts_with(variable, capitals);
     struct bytes suffix = in_capitals ? BYTES("_TYPE") : BYTES(".type");
     struct bytes rest = bytes_skip(variable, capitals.size);
     if ((!in_capitals && !bytes_starts_with(variable, bytes_of(instance_prefix))) ||
         rest.size <= suffix.size || !bytes_ends_with(rest, suffix))
+        return NULL;
+    if (in_capitals && !bytes_is(variable, source_variable_name(source, text)))
         return NULL;
     char *name = arena_allocate(source->arena, rest.size, 1);
     for (size_t i = 0; i < rest.size - suffix.size; i++)
@@ -175,8 +208,7 @@ static const char *instance_typed_by(struct source *source, struct bytes variabl
 static bool is_type_name(const char *text)
 {
     for (enum instance_type type = 0; type < INSTANCE_TYPE_COUNT; type++) {
-        if (bytes_equal_ignoring_case(bytes_trim(bytes_of(text)),
-                                      bytes_of(instance_type_name(type))))
+        if (strcasecmp(text, instance_type_name(type)) == 0)
             return true;
     }
     return false;
@@ -185,31 +217,45 @@ static bool is_type_name(const char *text)
 /* Other keys end in "type" too, such as msg.id.type, so the value decides. */
 static void add_instances_of_environment(struct source *source, struct instance_list *instances)
 {
-    for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
-        const char *variable = source_name_of_entry(source, *entry);
-        const char *name = instance_typed_by(source, bytes_of(variable));
-        if (name != NULL && is_type_name(getenv(variable)) &&
-            !string_list_contains(source->variables_taken, bytes_of(variable)) &&
-            instance_find(*instances, bytes_of(name)) == NULL)
-            add_instance(source, name, instances);
+    EACH(variable, source->environment) {
+        const char *name = instance_typed_by(source, variable->key);
+        /* An instance that has been read has taken every variable that gives its type. */
+        if (name != NULL && is_type_name(variable->value) && !variable->taken)
+            add_instance(source, name, variable->place, instances);
     }
 }
 
-struct instance_list instances_read(struct source *source)
+/* For the first line of each instance, a property whose key is the instance's name. */
+static bool list_names(struct source *source, struct properties *names)
 {
-    struct instance_list instances = {0};
     struct properties lines = properties_under(&source->properties, instance_prefix);
     const char *previous = "";
     EACH(line, lines) {
         const char *rest = line->key + strlen(instance_prefix);
         struct bytes name = bytes_at(rest, strcspn(rest, "."));
-        if (name.size == 0 || rest[name.size] == '\0' || bytes_is(name, previous))
+        if (name.size == 0 || rest[name.size] == '\0' ||
+            (strncmp(rest, previous, name.size) == 0 && previous[name.size] == '\0'))
             continue;
+        if (names->count == MOST_INSTANCES) {
+            problems_error(source->problems, (struct place){.file = source->path},
+                           "the file has over %d instances", MOST_INSTANCES);
+            return false;
+        }
         previous = arena_string(source->arena, name);
-        add_instance(source, previous, &instances);
+        *ARRAY_ADD(source->arena, *names) = (struct property){previous, .place = line->place};
     }
-    add_instances_of_environment(source, &instances);
-    if (instances.count > 1)
-        qsort(instances.items, instances.count, sizeof(struct instance), compare_instances);
-    return instances;
+    return true;
+}
+
+bool instances_read(struct source *source, struct instance_list *instances)
+{
+    struct properties names = {0};
+    if (!list_names(source, &names))
+        return false;
+    EACH(name, names)
+        add_instance(source, name->key, name->place, instances);
+    add_instances_of_environment(source, instances);
+    if (instances->count > 1)
+        qsort(instances->items, instances->count, sizeof(struct instance), compare_instances);
+    return !volume_is_excessive(source->volume);
 }

@@ -7,6 +7,10 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+enum {
+    TYPO_MOST_EDITS = 2,
+};
+
 /* Each with the type of its field. */
 enum key_form {
     KEY_TEXT,      /* const char * */

@@ -4,6 +4,10 @@
 #include "base/utf8.h"
 #include "config/text_file.h"
 
+enum {
+    MOST_LINES = 1000000, /* other than blank ones and comments */
+};
+
 static bool is_blank(uint8_t character)
 {
     return character == ' ' || character == '\t' || character == '\f';
@@ -63,29 +67,28 @@ static bool unescape_unicode(struct reader *reader, struct buffer *out)
     return true;
 }
 
-/* Reads up to the first unescaped character of `stops`. NULL at a bad escape. */
-static const char *unescape(struct reader *reader, const char *stops, struct arena *arena)
+/* Reads terminated text up to the first of `stops` that starts no escape. NULL at a bad escape. */
+static const char *unescape(struct reader *reader, const char *stops, struct buffer *scratch,
+                            struct arena *arena)
 {
     static const char letters[] = "tnrf";
     static const char controls[] = "\t\n\r\f";
-    struct buffer out = {0};
-    bool good = true;
-    while (good && reader->rest.size > 0 && strchr(stops, reader->rest.data[0]) == NULL) {
+    buffer_clear(scratch);
+    for (;;) {
+        size_t plain = strcspn((const char *)reader->rest.data, stops);
+        buffer_append(scratch, reader_bytes(reader, plain));
+        if (!bytes_starts_with(reader->rest, BYTES("\\")))
+            return arena_string(arena, buffer_bytes(scratch));
+
         uint8_t character = reader_u8(reader);
-        if (character == '\\' && reader->rest.size > 0) {
+        if (reader->rest.size > 0)
             character = reader_u8(reader);
-            if (character == 'u') {
-                good = unescape_unicode(reader, &out);
-                continue;
-            }
-            const char *letter = strchr(letters, character);
-            character = letter ? (uint8_t)controls[letter - letters] : character;
-        }
-        buffer_append_u8(&out, character);
+        const char *letter = strchr(letters, character);
+        if (character != 'u')
+            buffer_append_u8(scratch, letter ? (uint8_t)controls[letter - letters] : character);
+        else if (!unescape_unicode(reader, scratch))
+            return NULL;
     }
-    const char *text = good ? arena_string(arena, buffer_bytes(&out)) : NULL;
-    buffer_free(&out);
-    return text;
 }
 
 static void skip_separator(struct reader *reader)
@@ -109,7 +112,7 @@ static int compare_properties(const void *left, const void *right)
     return order != 0 ? order : COMPARE(a->place.line, b->place.line);
 }
 
-static void sort_and_keep_last(struct properties *properties)
+void properties_sort(struct properties *properties)
 {
     if (properties->count == 0)
         return;
@@ -123,24 +126,38 @@ static void sort_and_keep_last(struct properties *properties)
     properties->count = last + 1;
 }
 
+static bool parse_line(const char *line, struct property *property, struct buffer *scratch,
+                       struct arena *arena)
+{
+    struct reader reader = reader_of(bytes_at(line, strlen(line)));
+    property->key = unescape(&reader, "\\=: \t\f", scratch, arena);
+    if (property->key == NULL)
+        return false;
+    skip_separator(&reader);
+    property->value = unescape(&reader, "\\", scratch, arena);
+    return property->value != NULL;
+}
+
 struct properties properties_parse(const char *name, struct bytes text, struct arena *arena,
                                    struct problems *problems)
 {
     ENSURE(text.size == 0 || bytes_ends_with(text, BYTES("\n")));
     struct properties properties = {0};
     struct text_lines lines = {.rest = text, .place.file = name};
-    struct buffer joined = {0};
+    struct buffer joined = {0}, scratch = {0};
+    size_t count = 0;
     struct bytes line;
     while (text_lines_next(&lines, &line)) {
         if (line.size == 0 || line.data[0] == '#' || line.data[0] == '!')
             continue;
+        if (++count > MOST_LINES) {
+            problems_error(problems, lines.place, "the file has over %d keys", MOST_LINES);
+            properties.count = 0;
+            break;
+        }
         struct property property = {.place = lines.place};
         join_lines(&lines, line, &joined);
-        struct reader reader = reader_of(buffer_bytes(&joined));
-        property.key = unescape(&reader, "=: \t\f", arena);
-        skip_separator(&reader);
-        property.value = unescape(&reader, "", arena);
-        if (property.key == NULL || property.value == NULL) {
+        if (!parse_line(buffer_string(&joined), &property, &scratch, arena)) {
             problems_error(problems, property.place,
                            "\\u must be followed by the four hex digits of a character; "
                            "write a backslash as \\\\");
@@ -149,28 +166,38 @@ struct properties properties_parse(const char *name, struct bytes text, struct a
         }
     }
     buffer_free(&joined);
-    sort_and_keep_last(&properties);
+    buffer_free(&scratch);
+    properties_sort(&properties);
     return properties;
 }
 
-struct properties properties_under(const struct properties *properties, const char *prefix)
+/* How many keys sort before `prefix`; if `past`, those that start with it count too. */
+static size_t count_before(const struct properties *properties, struct bytes prefix, bool past)
 {
     size_t first = 0;
     for (size_t end = properties->count; first < end;) {
         size_t middle = first + (end - first) / 2;
-        if (strcmp(properties->items[middle].key, prefix) < 0)
+        int order = strncmp(properties->items[middle].key, (const char *)prefix.data, prefix.size);
+        if (order < 0 || (past && order == 0))
             first = middle + 1;
         else
             end = middle;
     }
-    size_t count = 0;
-    while (first + count < properties->count &&
-           strncmp(properties->items[first + count].key, prefix, strlen(prefix)) == 0)
-        count++;
-    return (struct properties){count > 0 ? properties->items + first : NULL, count};
+    return first;
 }
 
-const struct property *properties_find(const struct properties *properties, const char *key)
+struct properties properties_under(const struct properties *properties, const char *prefix)
+{
+    struct bytes start = bytes_at(prefix, strlen(prefix));
+    size_t first = count_before(properties, start, false);
+    if (first == properties->count ||
+        strncmp(properties->items[first].key, prefix, start.size) != 0)
+        return (struct properties){0};
+    return (struct properties){properties->items + first,
+                               count_before(properties, start, true) - first};
+}
+
+struct property *properties_find(const struct properties *properties, const char *key)
 {
     struct properties run = properties_under(properties, key);
     return run.count > 0 && strcmp(run.items[0].key, key) == 0 ? &run.items[0] : NULL;

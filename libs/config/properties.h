@@ -10,6 +10,7 @@ struct property {
     const char *key;
     const char *value;
     struct place place;
+    bool taken; /* somebody has acted on it, or reported it */
 };
 
 /* Sorted by key. Of a key that is given twice, the last counts. */
@@ -22,8 +23,11 @@ struct properties {
 struct properties properties_parse(const char *name, struct bytes text, struct arena *arena,
                                    struct problems *problems);
 
+/* Puts in order what was gathered by other means. */
+void properties_sort(struct properties *properties);
+
 /* NULL if the key is not there. */
-const struct property *properties_find(const struct properties *properties, const char *key);
+struct property *properties_find(const struct properties *properties, const char *key);
 
 /* The run of properties whose keys start with `prefix`. */
 struct properties properties_under(const struct properties *properties, const char *prefix);

@@ -1,16 +1,27 @@
 #include "config/server_instance.h"
 
+#include "base/collections.h"
 #include "config/instance_types.h"
 
 static const char any_account[] = "default";
 
+/* Where an account is in the server's list. */
+struct account_index {
+    size_t position;
+    UT_hash_handle hh;
+};
+
 static struct account_settings *obtain_account(struct arena *arena, struct server_settings *server,
-                                               const char *name)
+                                               struct account_index **indexes, const char *name)
 {
-    EACH(account, server->accounts) {
-        if (strcmp(account->name, name) == 0)
-            return account;
-    }
+    struct account_index *index;
+    HASH_FIND_STR(*indexes, name, index);
+    if (index != NULL)
+        return &server->accounts.items[index->position];
+
+    index = NEW(struct account_index);
+    index->position = server->accounts.count;
+    HASH_ADD_KEYPTR(hh, *indexes, name, (unsigned)strlen(name), index);
     struct account_settings *account = ARRAY_ADD(arena, server->accounts);
     *account = server->any_account;
     account->name = name;
@@ -19,13 +30,16 @@ static struct account_settings *obtain_account(struct arena *arena, struct serve
 
 /* `row` is conf.X.default, in whose last place any account's name may stand. */
 static void read_overrides(struct source *source, const char *const *prefixes,
-                           const struct key *row, struct server_settings *server)
+                           const struct key *row, struct server_settings *server,
+                           struct account_index **indexes)
 {
     int stem = (int)(strlen(row->name) - strlen(any_account));
     for (const char *const *prefix = prefixes; *prefix != NULL; prefix++) {
         const char *start = arena_format(source->arena, "%s%.*s", *prefix, stem, row->name);
         struct properties lines = properties_under(&source->properties, start);
         EACH(line, lines) {
+            if (volume_is_excessive(source->volume))
+                return;
             const char *name = line->key + strlen(start);
             if (name[0] == '\0' || strcmp(name, any_account) == 0)
                 continue;
@@ -34,7 +48,7 @@ static void read_overrides(struct source *source, const char *const *prefixes,
             key.offset -= offsetof(struct instance, server.any_account);
             key.fallback = NULL;
             source_fill(source, (struct key_table){&key, 1}, prefixes,
-                        obtain_account(source->arena, server, name));
+                        obtain_account(source->arena, server, indexes, name));
         }
     }
 }
@@ -43,10 +57,12 @@ void server_instance_settle(struct source *source, const char *const *prefixes,
                             struct instance *instance)
 {
     struct server_settings *server = &instance->server;
+    struct account_index *indexes = NULL;
     EACH(row, instance_types[INSTANCE_SMPP_SERVER].keys) {
         if (bytes_starts_with(bytes_of(row->name), BYTES("conf.")))
-            read_overrides(source, prefixes, row, server);
+            read_overrides(source, prefixes, row, server, &indexes);
     }
+    HASH_RELEASE(indexes, free);
 
     struct listener_settings *tls = &server->listeners[LISTENER_TLS];
     if (tls->host == NULL)

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "config/source.h"
 
+#include <strings.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -84,35 +85,32 @@ enum {
 
 static void report_unknown_keys(struct source *source)
 {
-    EACH(property, source->properties) {
-        bool ours =
-            bytes_equal_ignoring_case(bytes_head(bytes_of(property->key), 8), BYTES("sendium."));
+    EACH(line, source->properties) {
+        if (line->taken || bytes_starts_with(bytes_of(line->key), BYTES("outSms.")))
+            continue;
+        bool ours = strncasecmp(line->key, "sendium.", strlen("sendium.")) == 0;
         const struct key *nearest =
-            key_nearest(table, property->key, ours ? SIZE_MAX : TYPO_MOST_EDITS);
-        if (nearest != NULL && !source_take(source, property)) {
-            problems_error(source->problems, property->place,
-                           "unknown key %.100s; did you mean %s?", property->key, nearest->name);
-        }
+            source_guess(source, table, line->key, ours ? SIZE_MAX : TYPO_MOST_EDITS);
+        line->taken = ours || nearest != NULL;
+        if (nearest != NULL)
+            problems_error(source->problems, line->place, "unknown key %.100s; did you mean %s?",
+                           line->key, nearest->name);
+        else if (ours)
+            problems_error(source->problems, line->place, "unknown key %.100s", line->key);
     }
 }
 
 /* Only a warning, and only for a near miss, as orchestrators add SENDIUM_* variables of their own.
  */
-static void report_misspelt_variable(struct source *source, const char *variable)
+static void report_misspelt_variable(struct source *source, const struct property *variable)
 {
-    const char *name = source_name_of_entry(source, variable);
-    const char *nearest = NULL;
-    EACH(key, table) {
-        const char *known = source_variable_name(source, key->name);
-        if (strcmp(name, known) == 0)
+    for (size_t i = 0; !variable->taken && i < COUNT_OF(rows); i++) {
+        const char *known = source_variable_name(source, rows[i].name);
+        if (key_distance(variable->key, known, TYPO_MOST_EDITS) <= TYPO_MOST_EDITS) {
+            problems_warning(source->problems, variable->place,
+                             "this variable has no effect; did you mean %s?", known);
             return;
-        if (key_distance(name, known, TYPO_MOST_EDITS) <= TYPO_MOST_EDITS)
-            nearest = known;
-    }
-    if (nearest != NULL) {
-        problems_warning(source->problems,
-                         (struct place){.file = arena_format(source->arena, "$%s", name)},
-                         "this variable has no effect; did you mean %s?", nearest);
+        }
     }
 }
 
@@ -301,11 +299,11 @@ void settings_read(struct source *source, struct settings *settings)
         settings->fingerprints.of_key[i] = source->fingerprint;
     }
     adopt_jdbc_settings(source, settings);
-    report_unknown_keys(source);
-    for (char **variable = environ; variable != NULL && *variable != NULL; variable++) {
-        if (bytes_starts_with(bytes_of(*variable), BYTES("SENDIUM_")))
-            report_misspelt_variable(source, *variable);
-    }
+    if (!volume_is_excessive(source->volume))
+        report_unknown_keys(source);
+    struct properties variables = properties_under(&source->environment, "SENDIUM_");
+    EACH(variable, variables)
+        report_misspelt_variable(source, variable);
 
     settle_profile(source, settings);
     settle_data_directory(source, settings);

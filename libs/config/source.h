@@ -4,30 +4,31 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "config/instance.h"
 #include "config/key.h"
 #include "config/properties.h"
 #include "config/settings.h"
+#include "config/volume.h"
 
-enum {
-    TYPO_MOST_EDITS = 2,
-};
-
+/* Start from a zeroed struct with `arena` and `problems` set, and call source_open. */
 struct source {
     const char *path;
     struct properties properties;
-    bool *taken;                        /* one for each property */
-    struct string_list variables_taken; /* the names of those that were asked for and are set */
+    struct properties environment; /* by the variables' names */
     struct arena *arena;
     struct problems *problems;
     uint64_t fingerprint; /* of the values that source_fill has stored */
+    struct volume volume; /* of all that was found; once it is excessive, nothing more is */
+    size_t guesses;
+    struct buffer key, name; /* in which those to look for are put together */
 };
 
-/* The environment variable that overrides the key. */
-const char *source_variable_name(struct source *source, const char *key);
+void source_open(struct source *source);
+void source_close(struct source *source);
 
-/* The name in an entry of `environ`. */
-const char *source_name_of_entry(struct source *source, const char *entry);
+/* The environment variable that overrides the key. It lives until the source's next call. */
+const char *source_variable_name(struct source *source, const char *key);
 
 /* The key's value, or the content of the file named by `<key>.file`. NULL if there is neither. */
 const struct property *source_find(struct source *source, const char *key);
@@ -35,16 +36,18 @@ const struct property *source_find(struct source *source, const char *key);
 /* Where the key is set, or else the file as a whole. */
 struct place source_place(struct source *source, const char *key);
 
-/* Marks a line as dealt with, and says whether it already was. */
-bool source_take(struct source *source, const struct property *property);
+/* Like key_nearest, for the first few thousand unknown keys. It is too slow for a million. */
+const struct key *source_guess(struct source *source, struct key_table table, const char *name,
+                               size_t most_edits);
 
-/*
- * Fills each field of `target` from the first of `prefixes` (ended by NULL) under which its key is
- * set, or else from its default.
- */
+/* source_find under each of `prefixes` (ended by NULL). The first that is set counts. */
+const struct property *source_find_first(struct source *source, const char *const *prefixes,
+                                         const char *name, bool takes_blank);
+
+/* Fills each field of `target` by source_find_first, or else from its default. */
 void source_fill(struct source *source, struct key_table table, const char *const *prefixes,
                  void *target);
 
-/* The two halves of smsg.properties. */
+/* The two halves of smsg.properties. The second is false if a limit made it stop early. */
 void settings_read(struct source *source, struct settings *settings);
-struct instance_list instances_read(struct source *source);
+bool instances_read(struct source *source, struct instance_list *instances);

@@ -303,7 +303,7 @@ struct bytes value_with_plus(struct value value, struct subject *subject)
     return buffer_bytes(out);
 }
 
-enum match value_match(struct value *value, struct pattern *pattern, struct subject *subject)
+enum match value_match(struct value *value, const struct pattern *pattern, struct subject *subject)
 {
     enum match match = pattern_match(pattern, value->text);
     if (match != MATCH_NO || !value->international)

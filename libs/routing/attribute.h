@@ -80,7 +80,7 @@ static inline int64_t as_signed_byte(int64_t byte)
 struct bytes value_with_plus(struct value value, struct subject *subject);
 
 /* Tries an international number without its "+", then with it. `value` is left as it matched. */
-enum match value_match(struct value *value, struct pattern *pattern, struct subject *subject);
+enum match value_match(struct value *value, const struct pattern *pattern, struct subject *subject);
 
 /* With its article, for a sentence. */
 const char *value_type_name(enum value_type type);

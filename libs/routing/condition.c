@@ -122,7 +122,7 @@ static bool parse_number(struct condition *condition, const struct suffix *suffi
 }
 
 bool condition_parse(struct condition *condition, struct bytes attribute, struct bytes comparison,
-                     struct bytes value, struct error *error)
+                     struct bytes value, struct pattern_set *patterns, struct error *error)
 {
     const struct suffix *suffix;
     bool inverted = bytes_starts_with(comparison, BYTES("!"));
@@ -153,19 +153,14 @@ bool condition_parse(struct condition *condition, struct bytes attribute, struct
     case NUMBER_ORDER:
         return parse_number(condition, suffix, error);
     case TEXT_EQUALS_IGNORING_CASE:
-        condition->pattern = pattern_compile_caseless(value, error);
+        condition->pattern = pattern_set_add_caseless(patterns, value, error);
         return condition->pattern != NULL;
     case TEXT_MATCHES:
-        condition->pattern = pattern_compile(value, error);
+        condition->pattern = pattern_set_add(patterns, value, error);
         return condition->pattern != NULL;
     default:
         return true;
     }
-}
-
-void condition_free(struct condition *condition)
-{
-    pattern_free(condition->pattern);
 }
 
 static bool accepts(const struct condition *condition, int order)

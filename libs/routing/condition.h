@@ -12,12 +12,12 @@ struct condition {
     struct bytes text;
     int64_t integer;
     double real;
-    struct pattern *pattern;
+    const struct pattern *pattern;
 };
 
-/* Borrows `value`. On failure there is nothing to free. */
+/* Borrows `value`, and leaves its pattern, if it has one, to `patterns`. */
 MUST_CHECK bool condition_parse(struct condition *condition, struct bytes attribute,
-                                struct bytes comparison, struct bytes value, struct error *error);
-void condition_free(struct condition *condition);
+                                struct bytes comparison, struct bytes value,
+                                struct pattern_set *patterns, struct error *error);
 
 enum match condition_test(const struct condition *condition, struct subject *subject);

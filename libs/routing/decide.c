@@ -27,6 +27,16 @@ const char *step_outcome_name(enum step_outcome outcome)
     return names[outcome];
 }
 
+const char *routing_verdict_name(enum routing_verdict verdict)
+{
+    static const char *const names[ROUTING_VERDICT_COUNT] = {
+        [ROUTING_ROUTED] = "routed",
+        [ROUTING_UNROUTABLE] = "unroutable",
+        [ROUTING_REJECTED] = "rejected",
+    };
+    return names[verdict];
+}
+
 static enum step_outcome because(enum step_outcome outcome, const char *why, const char **detail)
 {
     *detail = why;

@@ -2,6 +2,10 @@
 #include "config/text_file.h"
 #include "routing/rule.h"
 
+enum {
+    MOST_LINES = 1000000, /* other than blank ones and comments */
+};
+
 struct loader {
     struct routing *routing;
     const char *file;
@@ -35,27 +39,33 @@ static bool parse_heading(struct bytes line, struct bytes *name, struct error *e
     return true;
 }
 
-static void parse_lines(const struct loader *loader, struct bytes text)
+/* False if it stopped early. */
+static bool parse_lines(const struct loader *loader, struct bytes text)
 {
     struct routing *routing = loader->routing;
     struct text_lines lines = {.rest = text, .place.file = loader->file};
     struct target *table = routing->first_table;
     struct bytes line, name;
     struct error error;
-
+    size_t count = 0;
     while (text_lines_next(&lines, &line)) {
         if (line.size == 0 || line.data[0] == '#')
             continue;
+        if (++count > MOST_LINES) {
+            problems_error(loader->problems, lines.place, "the file has over %d rules and headings",
+                           MOST_LINES);
+            return false;
+        }
         if (line.data[0] != '[') {
             struct rule *rule = ARRAY_ADD(&routing->arena, table->table.rules);
-            routing->rule_count +=
-                rule_parse(rule, line, lines.place, &routing->arena, loader->problems);
+            routing->rule_count += rule_parse(rule, line, lines.place, routing, loader->problems);
         } else if (parse_heading(line, &name, &error)) {
             table = open_table(routing, name);
         } else {
             problems_error(loader->problems, lines.place, "%s", error.text);
         }
     }
+    return true;
 }
 
 static void resolve_targets(const struct loader *loader, struct instance_list instances)
@@ -121,9 +131,10 @@ static struct routing *build(struct loader loader, struct bytes text,
     size_t earlier_errors = loader.problems->error_count;
     loader.routing->first_table = open_table(loader.routing, BYTES("default"));
     targets_add_instances(loader.routing, instances, loader.problems);
-    parse_lines(&loader, text);
-    resolve_targets(&loader, instances);
-    check_tables(&loader);
+    if (parse_lines(&loader, text)) {
+        resolve_targets(&loader, instances);
+        check_tables(&loader);
+    }
     if (loader.problems->error_count == earlier_errors)
         return loader.routing;
     routing_free(loader.routing);
@@ -167,7 +178,9 @@ void routing_free(struct routing *routing)
 {
     if (routing == NULL)
         return;
-    targets_free(routing);
+    HASH_CLEAR(hh, routing->tables);
+    HASH_CLEAR(hh, routing->instances);
+    pattern_set_free(&routing->patterns);
     subject_free(&routing->subject);
     arena_free(&routing->rewritten_bytes);
     arena_free(&routing->arena);

@@ -8,17 +8,6 @@ enum {
     HEAVIEST = 1000000,
 };
 
-static bool has_provider(const struct pool *pool, const struct target *provider)
-{
-    EACH(member, pool->members)
-        if (member->provider == provider)
-            return true;
-    EACH(fallback, pool->fallbacks)
-        if (fallback->provider == provider)
-            return true;
-    return false;
-}
-
 /* "provider" or "provider:weight". */
 static bool parse_member(const struct routing *routing, struct instance_list instances,
                          const struct pool *pool, struct bytes text, bool weighted,
@@ -39,8 +28,9 @@ static bool parse_member(const struct routing *routing, struct instance_list ins
     if (member->provider == NULL || member->provider->kind != TARGET_PROVIDER)
         return FAIL(error, ERROR_INVALID, "no smppclient instance is named \"%.*s\"",
                     BYTES_ARGUMENTS(name));
-    if (has_provider(pool, member->provider))
+    if (member->provider->listed_in == pool)
         return FAIL(error, ERROR_INVALID, "%s is listed twice", member->provider->name);
+    member->provider->listed_in = pool;
     return true;
 }
 

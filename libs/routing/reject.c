@@ -1,38 +1,34 @@
 #include "routing/reject.h"
 
-static struct pattern *compile(const char *expression, const char *key,
-                               const struct instance *instance, struct problems *problems)
+static const struct pattern *compile(const char *expression, const char *key,
+                                     const struct instance *instance, struct routing *routing,
+                                     struct problems *problems)
 {
     if (expression == NULL)
         return NULL;
     struct error error;
-    struct pattern *pattern = pattern_compile(bytes_of(expression), &error);
+    const struct pattern *pattern =
+        pattern_set_add(&routing->patterns, bytes_of(expression), &error);
     if (pattern == NULL)
         problems_error(problems, instance->place, "reject %s: %s: %s", instance->name, key,
                        error.text);
     return pattern;
 }
 
-void reject_init(struct reject *reject, const struct instance *instance, struct arena *arena,
+void reject_init(struct reject *reject, const struct instance *instance, struct routing *routing,
                  struct problems *problems)
 {
+    struct arena *arena = &routing->arena;
     const struct reject_settings *settings = &instance->reject;
     reject->reason = settings->reason
                          ? arena_string(arena, bytes_of(settings->reason))
                          : arena_format(arena, "rejected by the filter %s", instance->name);
-    reject->from = compile(settings->from, "from.match", instance, problems);
-    reject->to = compile(settings->to, "to.match", instance, problems);
-    reject->text = compile(settings->text, "text.match", instance, problems);
+    reject->from = compile(settings->from, "from.match", instance, routing, problems);
+    reject->to = compile(settings->to, "to.match", instance, routing, problems);
+    reject->text = compile(settings->text, "text.match", instance, routing, problems);
 }
 
-void reject_free(struct reject *reject)
-{
-    pattern_free(reject->from);
-    pattern_free(reject->to);
-    pattern_free(reject->text);
-}
-
-static bool matches(struct pattern *pattern, struct value value, struct subject *subject)
+static bool matches(const struct pattern *pattern, struct value value, struct subject *subject)
 {
     return value_match(&value, pattern, subject) != MATCH_NO;
 }

@@ -3,9 +3,8 @@
 
 #include "routing/target.h"
 
-void reject_init(struct reject *reject, const struct instance *instance, struct arena *arena,
+void reject_init(struct reject *reject, const struct instance *instance, struct routing *routing,
                  struct problems *problems);
-void reject_free(struct reject *reject);
 
 /* A pattern that gives up counts as a match, so that no text can slip past it. */
 bool reject_applies(const struct reject *reject, struct subject *subject);

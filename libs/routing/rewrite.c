@@ -5,40 +5,33 @@
 #include "sms/text.h"
 
 static bool compile(struct field_rewrite *rewrite, const struct substitution *settings,
-                    struct arena *arena, struct error *error)
+                    struct routing *routing, struct error *error)
 {
     if (settings->replace == NULL)
         return settings->match == NULL || FAIL(error, ERROR_INVALID, "match needs a replace");
-    rewrite->replacement = arena_copy(arena, bytes_of(settings->replace));
-    rewrite->pattern =
-        pattern_compile(bytes_of(settings->match ? settings->match : "(?s).*"), error);
+    rewrite->replacement = arena_copy(&routing->arena, bytes_of(settings->replace));
+    rewrite->pattern = pattern_set_add(
+        &routing->patterns, bytes_of(settings->match ? settings->match : "(?s).*"), error);
     return rewrite->pattern && pattern_accepts(rewrite->pattern, rewrite->replacement, error);
 }
 
-void rewrite_init(struct rewrite *rewrite, const struct instance *instance, struct arena *arena,
+void rewrite_init(struct rewrite *rewrite, const struct instance *instance, struct routing *routing,
                   struct problems *problems)
 {
     const struct rewrite_settings *settings = &instance->rewrite;
     struct error error;
-    if (!compile(&rewrite->from, &settings->from, arena, &error))
+    if (!compile(&rewrite->from, &settings->from, routing, &error))
         problems_error(problems, instance->place, "rewrite %s: from: %s", instance->name,
                        error.text);
-    else if (!compile(&rewrite->to, &settings->to, arena, &error))
+    else if (!compile(&rewrite->to, &settings->to, routing, &error))
         problems_error(problems, instance->place, "rewrite %s: to: %s", instance->name, error.text);
-    else if (!compile(&rewrite->text, &settings->text, arena, &error))
+    else if (!compile(&rewrite->text, &settings->text, routing, &error))
         problems_error(problems, instance->place, "rewrite %s: text: %s", instance->name,
                        error.text);
     else if (!rewrite->from.pattern && !rewrite->to.pattern && !rewrite->text.pattern)
         problems_error(problems, instance->place,
                        "rewrite %s changes nothing; set from.replace, to.replace or text.replace",
                        instance->name);
-}
-
-void rewrite_free(struct rewrite *rewrite)
-{
-    pattern_free(rewrite->from.pattern);
-    pattern_free(rewrite->to.pattern);
-    pattern_free(rewrite->text.pattern);
 }
 
 /* The old type of number says nothing about a new address, so only a "+" gives it one. */
@@ -61,6 +54,8 @@ static bool rewrite_address(const struct field_rewrite *rewrite, const char *rol
         return true;
 
     struct bytes text = pattern_expand(rewrite->pattern, value.text, rewrite->replacement, arena);
+    if (text.data == NULL)
+        return FAIL(error, ERROR_INVALID, "the new %s is far too long", role);
     if (bytes_equal(text, value.text))
         return true;
     *address = address_of(text);
@@ -125,6 +120,8 @@ static bool rewrite_text(const struct field_rewrite *rewrite, struct envelope *e
         return true;
 
     struct bytes text = pattern_expand(rewrite->pattern, old, rewrite->replacement, arena);
+    if (text.data == NULL)
+        return FAIL(error, ERROR_INVALID, "the new text is far too long");
     if (bytes_equal(text, old))
         return true;
     *changed = true;

@@ -3,9 +3,8 @@
 
 #include "routing/target.h"
 
-void rewrite_init(struct rewrite *rewrite, const struct instance *instance, struct arena *arena,
+void rewrite_init(struct rewrite *rewrite, const struct instance *instance, struct routing *routing,
                   struct problems *problems);
-void rewrite_free(struct rewrite *rewrite);
 
 /*
  * Rewrites `envelope`, whose new fields point into `arena`, and sets `changed` if it did. False,

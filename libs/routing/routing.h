@@ -98,6 +98,8 @@ enum routing_verdict {
     ROUTING_VERDICT_COUNT,
 };
 
+const char *routing_verdict_name(enum routing_verdict verdict);
+
 struct destination {
     const char *provider;
     const char *pool; /* that chose it, or NULL */

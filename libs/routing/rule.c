@@ -43,9 +43,10 @@ static bool check_count(struct bytes list, const char *noun, size_t operators, s
     return false;
 }
 
-bool rule_parse(struct rule *rule, struct bytes line, struct place place, struct arena *arena,
+bool rule_parse(struct rule *rule, struct bytes line, struct place place, struct routing *routing,
                 struct problems *problems)
 {
+    struct arena *arena = &routing->arena;
     struct bytes values = line, target, attributes, operators;
     *rule = (struct rule){.line = place.line, .text = arena_string(arena, line)};
     if (!bytes_split(&values, BYTES(":"), &target) ||
@@ -80,7 +81,8 @@ bool rule_parse(struct rule *rule, struct bytes line, struct place place, struct
         struct error error;
         if (!condition_parse(ARRAY_ADD(arena, rule->conditions),
                              bytes_trim(next_field(&attributes)),
-                             bytes_trim(next_field(&operators)), next_field(&values), &error)) {
+                             bytes_trim(next_field(&operators)), next_field(&values),
+                             &routing->patterns, &error)) {
             problems_error(problems, place, "%s", error.text);
             return false;
         }

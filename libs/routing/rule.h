@@ -3,9 +3,9 @@
 
 #include "routing/target.h"
 
-/* Borrows `line`, and leaves `target` to the caller. Free its conditions even if it fails. */
+/* Borrows `line`, and leaves `target` to the caller. */
 MUST_CHECK bool rule_parse(struct rule *rule, struct bytes line, struct place place,
-                           struct arena *arena, struct problems *problems);
+                           struct routing *routing, struct problems *problems);
 
 /* Whether every condition holds. */
 enum match rule_test(const struct rule *rule, struct subject *subject);

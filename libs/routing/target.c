@@ -57,12 +57,12 @@ static void add_instance(struct routing *routing, const struct instance *instanc
     case INSTANCE_REWRITE:
         target->kind = TARGET_REWRITE;
         if (instance->enabled)
-            rewrite_init(&target->rewrite, instance, &routing->arena, problems);
+            rewrite_init(&target->rewrite, instance, routing, problems);
         break;
     case INSTANCE_REJECT:
         target->kind = TARGET_REJECT;
         if (instance->enabled)
-            reject_init(&target->reject, instance, &routing->arena, problems);
+            reject_init(&target->reject, instance, routing, problems);
         break;
     }
 }
@@ -94,22 +94,6 @@ void targets_add_instances(struct routing *routing, struct instance_list instanc
         attach_filters(routing, instance, instances, problems);
     }
     routing->destinations = ARENA_NEW(&routing->arena, struct destination, instances.count + 1);
-}
-
-void targets_free(struct routing *routing)
-{
-    for (struct target *target = routing->tables; target; target = target->hh.next)
-        EACH(rule, target->table.rules)
-            EACH(condition, rule->conditions)
-                condition_free(condition);
-    for (struct target *target = routing->instances; target; target = target->hh.next) {
-        if (target->kind == TARGET_REWRITE)
-            rewrite_free(&target->rewrite);
-        else if (target->kind == TARGET_REJECT)
-            reject_free(&target->reject);
-    }
-    HASH_CLEAR(hh, routing->tables);
-    HASH_CLEAR(hh, routing->instances);
 }
 
 const char *target_obstacle(const struct target *target)

@@ -45,7 +45,7 @@ struct pool {
 };
 
 struct field_rewrite {
-    struct pattern *pattern; /* NULL if the field is left alone */
+    const struct pattern *pattern; /* NULL if the field is left alone */
     struct bytes replacement;
 };
 
@@ -57,9 +57,9 @@ struct rewrite {
 
 struct reject {
     const char *reason;
-    struct pattern *from; /* NULL matches anything */
-    struct pattern *to;
-    struct pattern *text;
+    const struct pattern *from; /* NULL matches anything */
+    const struct pattern *to;
+    const struct pattern *text;
 };
 
 struct target {
@@ -69,6 +69,7 @@ struct target {
     bool suspended;
     int64_t skip_after; /* of a provider, as in its settings */
     uint64_t used_in;   /* the `pass` in which a table was last tried, or an instance last used */
+    const struct pool *listed_in;   /* while loading: the last pool that named this provider */
     ARRAY(struct target *) filters; /* that a server's or a provider's filters.* key names */
     union {
         struct table table;
@@ -85,6 +86,7 @@ struct routing {
     struct target *tables;    /* by name */
     struct target *instances; /* by name */
     struct target *first_table;
+    struct pattern_set patterns;
     size_t rule_count;
 
     /* What a decision works in. */
@@ -108,8 +110,6 @@ struct target *target_find_instance(const struct routing *routing, struct instan
 /* Makes a target of every instance. */
 void targets_add_instances(struct routing *routing, struct instance_list instances,
                            struct problems *problems);
-
-void targets_free(struct routing *routing);
 
 /* Why no message may go to an instance, or NULL if one may. */
 const char *target_obstacle(const struct target *target);

@@ -2,30 +2,31 @@
 #include "config/password.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+enum {
+    LONGEST_LINE = 4096, /* far more than any password that is taken */
+};
+
 /* Never from an argument, which other users and the shell's history would see. */
-static struct bytes read_password(char **storage)
+static struct bytes read_password(char storage[LONGEST_LINE])
 {
     if (isatty(STDIN_FILENO))
         return bytes_of(getpass("Password: "));
-    size_t capacity = 0;
-    ssize_t size = getline(storage, &capacity, stdin);
-    struct bytes line = bytes_at(*storage, (size_t)MAX(size, 0));
-    while (bytes_ends_with(line, BYTES("\n")) || bytes_ends_with(line, BYTES("\r")))
+    struct bytes line = bytes_at(storage, 0);
+    for (int next; line.size < LONGEST_LINE && (next = getchar()) != EOF && next != '\n';)
+        storage[line.size++] = (char)next;
+    while (bytes_ends_with(line, BYTES("\r")))
         line.size--;
     return line;
 }
 
 static enum exit_status hash_password(const struct invocation *invocation)
 {
-    char *storage = NULL;
+    char storage[LONGEST_LINE];
     struct password_hash hash;
     struct error error;
-    bool made = password_hash_make(read_password(&storage), &hash, &error);
-    free(storage);
-    if (!made)
+    if (!password_hash_make(read_password(storage), &hash, &error))
         return command_fail(invocation, &error);
     puts(hash.text);
     return EXIT_DONE;

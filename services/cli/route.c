@@ -141,11 +141,6 @@ static void print_destination(const json_t *destination)
 
 static enum exit_status explain(struct explanation *explanation)
 {
-    static const char *const verdicts[ROUTING_VERDICT_COUNT] = {
-        [ROUTING_ROUTED] = "routed",
-        [ROUTING_UNROUTABLE] = "unroutable",
-        [ROUTING_REJECTED] = "rejected",
-    };
     struct routing_request request = {&explanation->envelope, .trace = note_step,
                                       .context = explanation};
     struct decision decision = routing_decide(explanation->configuration.routing, &request);
@@ -159,14 +154,14 @@ static enum exit_status explain(struct explanation *explanation)
     }
 
     if (explanation->invocation->json) {
-        report_print(json_pack("{ss so sO sO}", "verdict", verdicts[decision.verdict], "reason",
-                               text_or_null(decision.reason), "destinations", destinations, "steps",
-                               explanation->steps));
+        report_print(json_pack("{ss so sO sO}", "verdict", routing_verdict_name(decision.verdict),
+                               "reason", text_or_null(decision.reason), "destinations",
+                               destinations, "steps", explanation->steps));
     } else if (decision.verdict == ROUTING_ROUTED) {
         for (size_t i = 0; i < json_array_size(destinations); i++)
             print_destination(json_array_get(destinations, i));
     } else {
-        printf("%s: %s\n", verdicts[decision.verdict],
+        printf("%s: %s\n", routing_verdict_name(decision.verdict),
                decision.reason ? decision.reason : "it would wait for a route until it expires");
     }
     json_decref(destinations);

@@ -32,9 +32,7 @@ void store_close(struct store *store)
 bool store_call(struct store *store, enum rpc_method method, const void *request, void *response,
                 struct error *error)
 {
-    const struct rpc_settings *settings = &store->config->settings.rpc;
-    struct rpc_endpoint endpoint = {
-        .url = settings->url, .token = settings->token, .authority = settings->tls.ca};
+    struct rpc_endpoint endpoint = rpc_endpoint_of(&store->config->settings.rpc);
     arena_reset(&store->arena);
     if (rpc_call_blocking(&endpoint, method, request, CALL_TIMEOUT, response, &store->arena, error))
         return true;

@@ -51,12 +51,6 @@ static const struct metric_family families[] = {
                     .help = "Time spent deciding for one batch."},
 };
 
-static const char *const verdict_names[ROUTING_VERDICT_COUNT] = {
-    [ROUTING_ROUTED] = "routed",
-    [ROUTING_UNROUTABLE] = "unroutable",
-    [ROUTING_REJECTED] = "rejected",
-};
-
 static void free_provider(struct provider_tally *provider)
 {
     free(provider->name);
@@ -120,8 +114,9 @@ void tally_write(const struct tally *tally, size_t rule_count, struct buffer *ou
 {
     metric_write(out, &families[RULES], rule_count);
     metric_describe(out, &families[DECISIONS]);
-    for (size_t i = 0; i < ROUTING_VERDICT_COUNT; i++)
-        metric_sample(out, &families[DECISIONS], LABELS(verdict_names[i]), tally->verdicts[i]);
+    for (enum routing_verdict i = 0; i < ROUTING_VERDICT_COUNT; i++)
+        metric_sample(out, &families[DECISIONS], LABELS(routing_verdict_name(i)),
+                      tally->verdicts[i]);
     metric_describe(out, &families[DESTINATIONS]);
     for (const struct provider_tally *one = tally->providers; one; one = one->hh.next)
         metric_sample(out, &families[DESTINATIONS], LABELS(one->name), one->destinations);

@@ -2,6 +2,7 @@
 
 enum {
     RANGES_MOST_EXAMINED = 50000,
+    STEPS_PER_RANGE = 25, /* besides one for each pattern */
 };
 
 /* The addresses that have `bits` wherever `mask` is set. */
@@ -15,7 +16,8 @@ struct patterns {
 };
 
 struct search {
-    struct arena *arena;
+    struct draft *draft;
+    struct place place;
     struct patterns allowed, denied;
     struct string_list *ranges;
     size_t examined;
@@ -95,14 +97,16 @@ static enum overlap overlap_of(struct patterns patterns, struct pattern range)
 /* Halves the range until each piece is wholly admitted or wholly refused. */
 static bool collect(struct search *search, uint32_t bits, unsigned length)
 {
+    uint64_t steps = STEPS_PER_RANGE + search->allowed.count + search->denied.count;
+    if (++search->examined > RANGES_MOST_EXAMINED ||
+        !draft_afford(search->draft, steps, search->place))
+        return false;
     struct pattern range = {bits, (uint32_t)(UINT64_MAX << (32 - length))};
     enum overlap allowed = overlap_of(search->allowed, range);
     enum overlap denied = overlap_of(search->denied, range);
-    if (++search->examined > RANGES_MOST_EXAMINED)
-        return false;
     if (allowed == OVERLAP_ALL || denied == OVERLAP_NONE) {
-        *ARRAY_ADD(search->arena, *search->ranges) =
-            arena_format(search->arena, "%u.%u.%u.%u/%u", bits >> 24, bits >> 16 & UINT8_MAX,
+        *ARRAY_ADD(search->draft->arena, *search->ranges) =
+            arena_format(search->draft->arena, "%u.%u.%u.%u/%u", bits >> 24, bits >> 16 & UINT8_MAX,
                          bits >> 8 & UINT8_MAX, bits & UINT8_MAX, length);
         return true;
     }
@@ -113,14 +117,15 @@ static bool collect(struct search *search, uint32_t bits, unsigned length)
            collect(search, bits | 1U << (31 - length), length + 1);
 }
 
-bool addresses_admitted(struct kannel_conf *conf, struct kannel_setting *allow,
+bool addresses_admitted(struct draft *draft, struct kannel_setting *allow,
                         struct kannel_setting *deny, struct string_list *ranges)
 {
     *ranges = (struct string_list){0};
     struct search search = {
-        .arena = &conf->arena,
-        .allowed = read_patterns(conf, allow, false),
-        .denied = read_patterns(conf, deny, true),
+        .draft = draft,
+        .place = deny->place,
+        .allowed = read_patterns(draft->conf, allow, false),
+        .denied = read_patterns(draft->conf, deny, true),
         .ranges = ranges,
     };
     return collect(&search, 0, 0);

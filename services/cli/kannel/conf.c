@@ -7,6 +7,7 @@
 
 enum {
     GROUP_MOST_SETTINGS = 1000,
+    MOST_VALUES = 200000,
     NAME_LONGEST = 64,
 };
 
@@ -124,6 +125,17 @@ static void parse_setting(struct kannel_conf *conf, struct bytes line, struct pl
                        GROUP_MOST_SETTINGS);
 }
 
+static bool count_values(struct kannel_conf *conf, struct bytes line, struct place place)
+{
+    conf->values++;
+    for (size_t i = 0; i < line.size; i++)
+        conf->values += line.data[i] == ';' || line.data[i] == ',';
+    if (conf->values > MOST_VALUES)
+        problems_error(conf->problems, place,
+                       "the files have over %d settings and entries of lists", MOST_VALUES);
+    return conf->values <= MOST_VALUES;
+}
+
 void kannel_conf_parse(struct kannel_conf *conf, const char *name, struct bytes content)
 {
     struct bytes rest;
@@ -132,11 +144,12 @@ void kannel_conf_parse(struct kannel_conf *conf, const char *name, struct bytes 
     bool is_utf8 = utf8_is_valid(content);
     struct buffer joined = {0};
     struct place place = {name, 1};
-    for (unsigned taken; (taken = take_line(&rest, &joined)) > 0; place.line += taken) {
+    for (unsigned taken; conf->values <= MOST_VALUES && (taken = take_line(&rest, &joined)) > 0;
+         place.line += taken) {
         struct bytes line = bytes_trim(buffer_bytes(&joined));
         if (line.size == 0)
             end_group(conf);
-        else if (line.data[0] != '#')
+        else if (line.data[0] != '#' && count_values(conf, line, place))
             parse_setting(conf, line, place, is_utf8);
     }
     end_group(conf);

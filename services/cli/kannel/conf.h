@@ -36,6 +36,8 @@ struct kannel_conf {
     ARRAY(struct kannel_group) groups;
     struct kannel_group open; /* the group whose end has not come yet */
 
+    size_t values; /* settings, and the entries of their lists */
+
     /* Passes what an `include` line names to kannel_conf_parse. If NULL, the line is an error. */
     void (*include)(struct kannel_conf *conf, const char *path, struct place place);
 };

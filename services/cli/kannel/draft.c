@@ -7,6 +7,7 @@
 
 enum {
     NAME_LONGEST = 40,
+    MOST_STEPS = 50000000,
 };
 
 struct dictionary {
@@ -31,6 +32,17 @@ const char *dictionary_find(struct dictionary *dictionary, const char *key)
 void dictionary_free(struct dictionary **dictionary)
 {
     HASH_RELEASE(*dictionary, free);
+}
+
+bool draft_afford(struct draft *draft, uint64_t steps, struct place place)
+{
+    if (draft->steps > MOST_STEPS)
+        return false;
+    draft->steps += steps;
+    if (draft->steps > MOST_STEPS)
+        problems_error(draft->conf->problems, place,
+                       "the links, names, prefixes and addresses are too many to work out");
+    return draft->steps <= MOST_STEPS;
 }
 
 /* As an environment variable spells it, in which two instances must differ too. */

@@ -29,12 +29,19 @@ struct draft {
     ARRAY(struct login) logins;
     struct dictionary *names; /* of instances and tables */
     struct dictionary *pools; /* by the roles of the links */
+    uint64_t steps;           /* that draft_afford has granted */
 };
 
 /* Both texts must outlive the dictionary. */
 void dictionary_add(struct dictionary **dictionary, const char *key, const char *value);
 const char *dictionary_find(struct dictionary *dictionary, const char *key);
 void dictionary_free(struct dictionary **dictionary);
+
+/*
+ * Asked before work that grows faster than the file does. False, with an error at `place` the first
+ * time, once there has been too much of it.
+ */
+MUST_CHECK bool draft_afford(struct draft *draft, uint64_t steps, struct place place);
 
 /* A name like `wish` that suits an instance or a table, and that no other has. */
 const char *draft_name(struct draft *draft, const char *wish);

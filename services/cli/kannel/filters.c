@@ -251,6 +251,9 @@ bool filters_import_for_link(struct draft *draft, const struct link *link)
 {
     struct kannel_setting *setting = setting_take(link->group, "unified-prefix");
     struct pair_list changes = read_changes(draft, setting);
+    if (setting != NULL &&
+        !draft_afford(draft, (uint64_t)changes.count * changes.count, setting->place))
+        return false;
     if (!are_independent(changes)) {
         setting_remark(draft->conf, setting, FATE_BLOCKED,
                        "a provider's filters could change a number that this leaves alone, so no "

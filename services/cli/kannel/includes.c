@@ -11,12 +11,16 @@
 
 enum {
     INCLUDES_DEEPEST = 64,
+    MOST_FILES = 10000,
 };
 
 struct reading {
     struct kannel_conf conf;
     const char *directory; /* of the first file */
     unsigned depth;
+    size_t size;  /* of all the files together */
+    size_t asked; /* how often a file was asked for */
+    bool given_up;
     ARRAY(struct stat) files; /* all that have been begun */
 };
 
@@ -47,11 +51,34 @@ static bool begin_file(struct reading *reading, const char *path, struct error *
     return true;
 }
 
+/* Counts one more file or entry of a directory, even one that turns out to be bad. */
+static bool may_go_on(struct reading *reading, struct place asked_at)
+{
+    if (!reading->given_up && ++reading->asked > MOST_FILES) {
+        problems_error(reading->conf.problems, asked_at, "over %d files are included", MOST_FILES);
+        reading->given_up = true;
+    }
+    return !reading->given_up;
+}
+
+static bool load(struct reading *reading, const char *path, struct buffer *content,
+                 struct error *error)
+{
+    if (!begin_file(reading, path, error))
+        return false;
+    bool read = file_read_or_wait(path, TEXT_FILE_LARGEST, content, error);
+    reading->size += content->size;
+    reading->given_up = reading->size > TEXT_FILE_LARGEST;
+    return read && (!reading->given_up ||
+                    FAIL(error, ERROR_INVALID, "with %s the files pass the limit of %d bytes", path,
+                         TEXT_FILE_LARGEST));
+}
+
 static void read_file(struct reading *reading, const char *path, struct place asked_at)
 {
     struct buffer content = {0};
     struct error error;
-    if (begin_file(reading, path, &error) && file_read(path, TEXT_FILE_LARGEST, &content, &error)) {
+    if (load(reading, path, &content, &error)) {
         reading->depth++;
         kannel_conf_parse(&reading->conf, shown(reading, path), buffer_bytes(&content));
         reading->depth--;
@@ -75,7 +102,7 @@ static void read_directory(struct reading *reading, const char *path, struct pla
     for (int i = 0; i < count; i++) {
         const char *file = arena_format(&reading->conf.arena, "%s/%s", path, entries[i]->d_name);
         struct stat status;
-        if (stat(file, &status) != 0 || S_ISREG(status.st_mode))
+        if (may_go_on(reading, asked_at) && (stat(file, &status) != 0 || S_ISREG(status.st_mode)))
             read_file(reading, file, asked_at);
         free(entries[i]);
     }
@@ -110,6 +137,8 @@ static void include(struct kannel_conf *conf, const char *path, struct place pla
     struct reading *reading = CONTAINER_OF(conf, struct reading, conf);
     struct stat status;
     struct error error;
+    if (!may_go_on(reading, place))
+        return;
     if (!locate(reading, &path, &status, &error))
         problems_error(conf->problems, place, "%s", shown(reading, error.text));
     else if (S_ISDIR(status.st_mode))

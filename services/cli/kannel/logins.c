@@ -28,7 +28,7 @@ static const char *read_addresses(struct draft *draft, struct kannel_group *grou
                            "login; set its allowedIps to change that");
         return NULL;
     }
-    if (!addresses_admitted(draft->conf, allow, deny, ranges))
+    if (!addresses_admitted(draft, allow, deny, ranges))
         return "the login is left out, as its addresses make too many ranges for allowedIps";
     return ranges->count == 0 ? "the login is left out, as it is denied every address" : NULL;
 }

@@ -2,6 +2,10 @@
 
 #include "kannel/draft.h"
 
+enum {
+    UNIFIED_LONGEST = 20, /* as an address is */
+};
+
 static bool is_prefix(const char *text)
 {
     text += *text == '+';
@@ -59,10 +63,10 @@ struct pair_list prefixes_read_unified(struct kannel_conf *conf, struct kannel_s
             const char *prefix = arena_string(&conf->arena, field);
             if (unified == NULL)
                 unified = bytes_is(field, "-") ? "" : prefix;
-            if (!is_prefix(unified) || field.size == 0) {
+            if (!is_prefix(unified) || strlen(unified) > UNIFIED_LONGEST || field.size == 0) {
                 problems_error(conf->problems, setting->place,
                                "%s must be like \"+358,00358,0;+,00\", with no empty prefix and "
-                               "no blank in a new one",
+                               "only a number as a new one",
                                setting->name);
                 return changes;
             }

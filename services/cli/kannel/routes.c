@@ -6,12 +6,9 @@
  * No two rules that lead to providers match the same message. So when a provider is disabled, or
  * work is routed again without its filters, nothing falls through to a link that would refuse it.
  */
+#include "config/text_file.h"
 #include "kannel/parts.h"
 #include "kannel/prefixes.h"
-
-enum {
-    ANSWERS_MOST = 50000000, /* of links, times names, times prefixes */
-};
 
 /* A link's three lists of names, and of prefixes. A set of them has a bit for each. */
 enum list {
@@ -54,6 +51,19 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static struct string_list sorted(struct string_list list)
+{
+    if (list.count > 1)
+        qsort(list.items, list.count, sizeof(*list.items), compare_texts);
+    return list;
+}
+
+static const char **find_sorted(struct string_list list, const char *text)
+{
+    return list.count > 0 ? bsearch(&text, list.items, list.count, sizeof(text), compare_texts)
+                          : NULL;
+}
+
 static void read_lists(struct plan *plan, size_t link)
 {
     static const char *const words[] = {"allowed", "denied", "preferred"};
@@ -64,7 +74,7 @@ static void read_lists(struct plan *plan, size_t link)
             setting_take(group, arena_format(&conf->arena, "%s-smsc-id", words[list]));
         struct kannel_setting *prefixes =
             setting_take(group, arena_format(&conf->arena, "%s-prefix", words[list]));
-        plan->names[link].entries[list] = setting_list(conf, names);
+        plan->names[link].entries[list] = sorted(setting_list(conf, names));
         plan->names[link].given |= names ? IN(list) : 0;
         plan->prefixes[link].entries[list] = prefixes_read(conf, prefixes);
         plan->prefixes[link].given |= prefixes ? IN(list) : 0;
@@ -85,8 +95,7 @@ static struct string_list gather(struct plan *plan, const struct lists *lists,
         for (enum list list = 0; list < LIST_COUNT; list++)
             EACH(entry, lists[link].entries[list])
                 *ARRAY_ADD(arena, all) = *entry;
-    if (all.count > 0)
-        qsort(all.items, all.count, sizeof(*all.items), compare_texts);
+    all = sorted(all);
     struct string_list distinct = {0};
     EACH(entry, all)
         if (entry == all.items || strcmp(entry[-1], *entry) != 0)
@@ -106,8 +115,7 @@ static void build_ranges(struct plan *plan, struct string_list prefixes)
     for (size_t link = 0; link < links; link++) {
         for (enum list list = 0; list < LIST_COUNT; list++) {
             EACH(prefix, plan->prefixes[link].entries[list]) {
-                const char **found =
-                    bsearch(prefix, prefixes.items, prefixes.count, sizeof(*prefix), compare_texts);
+                const char **found = find_sorted(prefixes, *prefix);
                 plan->ranges.items[found - prefixes.items].listed[link] |= (uint8_t)IN(list);
             }
         }
@@ -139,6 +147,10 @@ static enum list answer(const struct plan *plan, size_t link, unsigned name, uns
 /* The links that prefer a message share it, and those that only allow it stand by. */
 static const char *target_of(struct plan *plan, const uint8_t *named, const struct range *range)
 {
+    /* A file that is too large already will be refused, so it need not grow. */
+    if (MAX(plan->tables_text.size, plan->draft->imported->files[IMPORTED_PROPERTIES].size) >
+        TEXT_FILE_LARGEST)
+        return NULL;
     size_t links = plan->draft->links.count;
     enum list best = ALLOWED;
     for (size_t i = 0; i < links; i++)
@@ -193,7 +205,7 @@ static const char *route_of(struct plan *plan, const char *smsc)
     uint8_t *named = memory_allocate(links + 1, 1);
     for (size_t link = 0; smsc != NULL && link < links; link++)
         for (enum list list = 0; list < LIST_COUNT; list++)
-            if (string_list_contains(plan->names[link].entries[list], bytes_of(smsc)))
+            if (find_sorted(plan->names[link].entries[list], smsc) != NULL)
                 named[link] |= (uint8_t)IN(list);
     bool uniform = true;
     EACH(range, plan->ranges) {
@@ -292,13 +304,11 @@ void routes_import(struct draft *draft)
     *ARRAY_ADD(draft->arena, roots) = "+";
     struct string_list prefixes = gather(&plan, plan.prefixes, roots);
     struct string_list names = gather(&plan, plan.names, (struct string_list){0});
-    if ((double)links * (double)(names.count + 1) * (double)prefixes.count > ANSWERS_MOST) {
-        problems_error(draft->conf->problems, draft->links.items[0].group->settings.items[0].place,
-                       "%zu links with %zu smsc names and %zu prefixes are too many to make into "
-                       "tables",
-                       links, names.count, prefixes.count);
+    uint64_t answers = (uint64_t)links * (names.count + 1) * prefixes.count;
+    if (links > 0 &&
+        !draft_afford(draft, answers, draft->links.items[0].group->settings.items[0].place))
         return;
-    }
+
     build_ranges(&plan, prefixes);
     write_routes(&plan, names);
 

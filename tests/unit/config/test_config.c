@@ -191,6 +191,13 @@ Test(instances, what_cannot_be_honoured_is_an_error)
     }
 }
 
+Test(instances, a_bad_url_is_not_repeated_as_it_may_hold_a_password)
+{
+    const char *report = load(PROVIDER OUT "forward.mo.url=htp://me:hunter2@example.net/");
+    ASSERT_HAS(report, "forward.mo.url: expected an http");
+    ASSERT_LACKS(report, "hunter2");
+}
+
 Test(instances, a_boolean_that_is_not_true_is_false_as_in_sendium_but_not_silently)
 {
     const char *report = load(PROVIDER OUT "ccat.8bit=yes");

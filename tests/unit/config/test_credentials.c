@@ -83,6 +83,23 @@ Test(credentials, incomplete_and_repeated_entries_are_warned_of)
     cr_assert_eq(SMPP("a", "old"), AUTHENTICATION_WRONG_PASSWORD);
 }
 
+Test(credentials, an_alias_stands_for_its_anchor)
+{
+    load("office: &office [192.0.2.0/24]\ncredentials:\n- {type: HTTP, systemId: a, password: &p "
+         "pw}\n"
+         "- {type: HTTP, systemId: b, password: *p, allowedIps: *office, maxQueued: 7}\n");
+    cr_assert_eq(HTTP("b", "pw"), AUTHENTICATION_ADDRESS_REFUSED);
+    cr_assert_eq(log_in(CREDENTIAL_HTTP, "b", "pw", "192.0.2.200"), AUTHENTICATION_OK);
+    cr_assert_eq(who->limits.most_queued, 7);
+}
+
+Test(credentials, two_entries_that_lack_the_dash_between_them_are_warned_of)
+{
+    const char *report =
+        load("credentials:\n- type: HTTP\n  systemId: a\n  password: p\n  systemId: b\n");
+    ASSERT_HAS(report, "warning c.yml:5: systemId is given twice");
+}
+
 Test(credentials, a_bad_file_is_refused_with_its_line)
 {
     const char *cases[][2] = {
@@ -90,6 +107,8 @@ Test(credentials, a_bad_file_is_refused_with_its_line)
         {"credentials:\n  type: HTTP", "c.yml:2: expected \"credentials:\""},
         {"credentials:\n- type: HTTP: a", "c.yml:2: not valid YAML"},
         {"credentials:\n- a\x01", "c.yml:2: not valid YAML"},
+        {"credentials: []\n---\ncredentials: []", "c.yml:3: \"credentials:\" is given twice"},
+        {"a: &x 1\nb: &x 2", "c.yml:2: not valid YAML"},
         {"credentials:\n- word", "c.yml:2: a credential must have fields"},
         {"credentials:\n- type: FTP", "c.yml:2: type is \"FTP\""},
         {"credentials:\n- systemId: a", "c.yml:2: this credential has no type"},

@@ -54,15 +54,15 @@ Test(cidr, a_malformed_range_is_refused)
         cr_assert_not(cidr_parse(bytes_of(bad[i]), &cidr), "%s", bad[i]);
 }
 
-Test(cidr, a_socket_address_prints_in_its_own_family)
+Test(cidr, a_socket_address_equals_its_written_form)
 {
     struct sockaddr_in four = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     struct sockaddr_in6 six = {.sin6_family = AF_INET6, .sin6_addr = IN6ADDR_LOOPBACK_INIT};
-    struct ip_address address;
+    struct ip_address address, written;
     cr_assert(ip_address_from_socket((struct sockaddr *)&four, &address));
-    struct ip_address_text printed = ip_address_format(address);
-    cr_assert_str_eq(printed.text, "127.0.0.1");
+    cr_assert(ip_address_parse(BYTES("127.0.0.1"), &written));
+    cr_assert_arr_eq(&address, &written, sizeof(address));
     cr_assert(ip_address_from_socket((struct sockaddr *)&six, &address));
-    printed = ip_address_format(address);
-    cr_assert_str_eq(printed.text, "::1");
+    cr_assert(ip_address_parse(BYTES("::1"), &written));
+    cr_assert_arr_eq(&address, &written, sizeof(address));
 }
