@@ -88,15 +88,18 @@ static struct rpc_route route_one(struct batch *batch, const struct rpc_selected
     return route;
 }
 
-void batch_route(struct routing *routing, const struct rpc_select_response *selected,
+void batch_route(struct routing *routing, const struct rpc_select_response *selected, int64_t until,
                  struct rpc_record_destinations_request *request, struct arena *arena,
                  struct tally *tally)
 {
     struct batch batch = {routing, arena, tally, .encoded = {0}};
     int64_t began = clock_monotonic_microseconds();
     request->routes.items = ARENA_NEW(arena, struct rpc_route, selected->messages.count);
-    EACH(message, selected->messages)
+    EACH(message, selected->messages) {
         request->routes.items[request->routes.count++] = route_one(&batch, message);
+        if (clock_monotonic() >= until)
+            break;
+    }
     buffer_free(&batch.encoded);
     histogram_observe(&tally->batch_time, clock_monotonic_microseconds() - began);
 }

@@ -7,6 +7,7 @@
 
 enum {
     LARGEST_BATCH = 1024,
+    SLICE = 100,
     LONGEST_WAIT = 30 * SECOND,
     COMMIT_ALLOWANCE = 15 * SECOND, /* on top of the wait, before a call counts as lost */
 };
@@ -16,7 +17,9 @@ static void on_reply(void *context, const struct rpc_reply *reply);
 static void call(struct selector *selector, struct rpc_record_destinations_request *request)
 {
     request->select.session = selector->session_id;
-    request->select.limit = rpc_session_state(selector->session)->stopping ? 0 : selector->limit;
+    bool takes_more =
+        !rpc_session_state(selector->session)->stopping && selector->rest.messages.count == 0;
+    request->select.limit = takes_more ? selector->limit : 0;
     if (request->select.limit > 0 || request->routes.count > 0)
         selector->call =
             rpc_client_call(selector->client, RPC_METHOD_RECORD_DESTINATIONS, request,
@@ -27,6 +30,24 @@ static void cancel_call(struct selector *selector)
 {
     rpc_client_cancel(selector->call);
     selector->call = NULL;
+    selector->rest.messages.count = 0;
+}
+
+/* Keeps the messages that follow the first `routed`. `selected` may be the rest itself. */
+static void keep_rest(struct selector *selector, const struct rpc_select_response *selected,
+                      size_t routed)
+{
+    struct rpc_select_response *rest = &selector->rest;
+    if (routed < selected->messages.count)
+        selector->limit = (uint32_t)routed;
+    if (selected != rest) {
+        arena_free(&selector->rest_arena);
+        if (routed == selected->messages.count)
+            return;
+        protocol_copy(RPC_SELECT_RESPONSE_FIELDS, selected, rest, &selector->rest_arena);
+    }
+    rest->messages.items += routed;
+    rest->messages.count -= routed;
 }
 
 static void route_and_record(struct selector *selector, const struct rpc_select_response *selected)
@@ -42,7 +63,9 @@ static void route_and_record(struct selector *selector, const struct rpc_select_
 
     if (selected->messages.count > 0) {
         FAILURE_POINT("router-dequeue");
-        batch_route(selector->routing, selected, &request, &selector->arena, &selector->tally);
+        batch_route(selector->routing, selected, clock_monotonic() + SLICE, &request,
+                    &selector->arena, &selector->tally);
+        keep_rest(selector, selected, request.routes.count);
         FAILURE_POINT("route-publication");
     }
     call(selector, &request);
@@ -60,15 +83,20 @@ static void on_reply(void *context, const struct rpc_reply *reply)
         selector->tally.failed_calls++;
         rpc_session_failed(selector->session, selector->session_id, reply->error);
         selector->session_id = 0;
+        selector->rest.messages.count = 0;
         return;
     }
 
     const struct rpc_record_destinations_response *response = reply->response;
     if (!rpc_session_state(selector->session)->stopping)
         selector->obstacle = NULL;
-    selector->limit = MIN(selector->limit * 2, LARGEST_BATCH);
     EACH(recorded, response->results)
         selector->tally.unrecorded += recorded->result != RPC_RESULT_OK;
+    if (selector->rest.messages.count > 0) {
+        route_and_record(selector, &selector->rest);
+        return;
+    }
+    selector->limit = MIN(selector->limit * 2, LARGEST_BATCH);
     route_and_record(selector, &response->selected);
 }
 
@@ -145,5 +173,6 @@ void selector_free(struct selector *selector)
     cancel_call(selector);
     rpc_session_free(selector->session);
     arena_free(&selector->arena);
+    arena_free(&selector->rest_arena);
     tally_free(&selector->tally);
 }

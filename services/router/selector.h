@@ -2,8 +2,12 @@
  * The router's conversation with the stage-store.
  *
  * One call is out at a time. It records the batch that was just routed and selects the next, so a
- * batch costs one round trip, and while there is nothing to route it waits at the store. Nothing is
- * kept between calls: after any failure the session ends, and the store hands the batch out again.
+ * batch costs one round trip, and while there is nothing to route it waits at the store. After any
+ * failure the session ends, and the store hands the batch out again.
+ *
+ * Senders and tables can make a message slow to route. A batch that outlasts a slice of time is
+ * recorded a slice at a time, and the next is smaller, so the loop stays alive and urgent messages
+ * wait for little.
  */
 #pragma once
 
@@ -23,6 +27,9 @@ struct selector {
     struct rpc_pending *call; /* NULL if none is out */
     uint32_t limit;           /* of the next batch */
     struct arena arena;       /* of the request being built */
+
+    struct rpc_select_response rest; /* of a batch that outlasted its slice */
+    struct arena rest_arena;
 
     void (*stopped)(void *context); /* set once it is stopping */
     void *stopped_context;

@@ -60,7 +60,7 @@ static struct rpc_selected *select_message_to(const char *to)
 
 static const struct rpc_route *route_all(void)
 {
-    batch_route(routing, &news, &request, &arena, &tally);
+    batch_route(routing, &news, NEVER, &request, &arena, &tally);
     cr_assert_eq(request.routes.count, news.messages.count);
     return request.routes.items;
 }
