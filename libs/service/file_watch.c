@@ -34,12 +34,18 @@ struct file_watch {
 
 static void on_timer(uv_timer_t *timer);
 
-static uint64_t fingerprint(const struct file_watch *watch)
+/* `properties` is the first file's own fingerprint. */
+static uint64_t fingerprint_after(const struct file_watch *watch, uint64_t properties)
 {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < FILE_COUNT; i++)
+    uint64_t hash = properties;
+    for (size_t i = 1; i < FILE_COUNT; i++)
         hash = file_fingerprint(watch->paths[i], hash);
     return hash;
+}
+
+static uint64_t fingerprint(const struct file_watch *watch)
+{
+    return fingerprint_after(watch, file_fingerprint(watch->paths[0], 0));
 }
 
 static void look_in(struct file_watch *watch, uint64_t delay)
@@ -153,8 +159,11 @@ void file_watch_follow(struct file_watch *watch, const struct config_paths *path
     if (same)
         return;
     renew_lookouts(watch);
-    watch->reported = watch->seen = fingerprint(watch);
-    if (watch->polling)
+    watch->reported = fingerprint_after(watch, paths->properties_fingerprint);
+    watch->seen = fingerprint(watch);
+    if (watch->seen != watch->reported)
+        look_in(watch, SETTLE_TIME);
+    else if (watch->polling)
         look_in(watch, POLL_INTERVAL);
 }
 

@@ -16,6 +16,8 @@ struct file_watch *file_watch_create(uv_loop_t *loop, void (*changed)(void *cont
                                      void *context);
 void file_watch_destroy(struct file_watch *watch);
 
-/* Watches these files in place of any others. Their present state is known, unless it was before.
+/*
+ * Watches these files in place of any others. Call it between reading smsg.properties and reading
+ * the other two, and no change is missed.
  */
 void file_watch_follow(struct file_watch *watch, const struct config_paths *paths);

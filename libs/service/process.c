@@ -23,6 +23,14 @@ void process_prepare(void)
         log_warning("cannot raise the limit on open files: %s", strerror(errno));
 }
 
+void process_defer_hangup(bool defer)
+{
+    sigset_t hangup;
+    sigemptyset(&hangup);
+    sigaddset(&hangup, SIGHUP);
+    sigprocmask(defer ? SIG_BLOCK : SIG_UNBLOCK, &hangup, NULL);
+}
+
 bool process_count_descriptors(uint64_t *open, uint64_t *most)
 {
     struct rlimit limit;

@@ -9,6 +9,9 @@
 /* Raises the limit on descriptors, and turns SIGPIPE and SIGXFSZ into errors of the write. */
 void process_prepare(void);
 
+/* Holds SIGHUP back, or lets it through. Until it has a handler it would end the process. */
+void process_defer_hangup(bool defer);
+
 /* How many descriptors are open, and how many may be. False if /proc cannot be read. */
 MUST_CHECK bool process_count_descriptors(uint64_t *open, uint64_t *most);
 

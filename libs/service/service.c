@@ -123,6 +123,8 @@ static void reload(void *context)
 
     struct error error;
     struct config *next = load_config(runner, &error);
+    if (next != NULL)
+        file_watch_follow(runner->files, &next->paths);
     runner->last_reload_failed =
         next == NULL || (definition->reload && !definition->reload(runner->state, next, &error));
     if (runner->last_reload_failed) {
@@ -134,7 +136,7 @@ static void reload(void *context)
     config_free(runner->config);
     runner->service.config = runner->config = next;
     runner->reloads++;
-    file_watch_follow(runner->files, &next->paths);
+
     if (gives_warnings(runner))
         settings_log_awaiting_restart(&runner->settings_at_start, &next->settings);
     log_info("configuration reloaded");
@@ -202,6 +204,7 @@ static void open_loop(struct runner *runner)
         runner->signals[i].data = runner;
         uv_signal_start(&runner->signals[i], on_signal, numbers[i]);
     }
+    process_defer_hangup(false);
     uv_timer_init(&runner->loop, &runner->deadline);
     runner->files = file_watch_create(&runner->loop, reload, runner);
     file_watch_follow(runner->files, &runner->config->paths);
@@ -268,6 +271,7 @@ int service_main(const struct service_definition *definition, int argc, char **a
         return runner.exit_status;
     log_configure(definition->name, LOG_LEVEL_INFO, false);
     process_prepare();
+    process_defer_hangup(true);
 
     struct error error;
     runner.service.config = runner.config = load_config(&runner, &error);
