@@ -58,9 +58,13 @@ static bool deliver(struct channel *channel)
         uint32_t number = reader_u32(&reader);
         if (size > RPC_LARGEST_MESSAGE)
             return false;
+        struct bytes arrived = reader.rest;
         struct bytes message = reader_bytes(&reader, size);
-        if (reader.failed)
+        if (reader.failed) {
+            if (arrived.size > 0 && channel->handlers.partial != NULL)
+                channel->handlers.partial(channel->handlers.context, arrived);
             break;
+        }
         rest = reader.rest;
         channel->handlers.message(channel->handlers.context, number, message);
     }

@@ -13,11 +13,12 @@
 
 struct channel;
 
-/* Either may close the channel. Neither runs inside another function of this header. */
+/* Each may close the channel. Neither runs inside another function of this header. */
 struct channel_handlers {
     void (*message)(void *context, uint32_t number, struct bytes message);
     void (*broken)(void *context, const char *cause); /* the last news; the owner must close it */
     void *context;
+    void (*partial)(void *context, struct bytes start); /* optional: what has come of a message */
 };
 
 /* Takes the stream. */

@@ -174,8 +174,9 @@ static void on_dialed(struct operation *dial)
         on_broken(client, nng_strerror(result));
         return;
     }
-    client->channel = channel_open(&client->mailbox, nng_aio_get_output(dial->aio, 0),
-                                   (struct channel_handlers){on_message, on_broken, client});
+    client->channel =
+        channel_open(&client->mailbox, nng_aio_get_output(dial->aio, 0),
+                     (struct channel_handlers){on_message, on_broken, .context = client});
     uv_timer_start(&client->dial_timer, on_dial_timer, DIAL_TIMEOUT, 0);
 }
 

@@ -100,14 +100,30 @@ static bool token_matches(struct bytes given, struct bytes expected)
     return difference == 0;
 }
 
+static bool decode_trusted_frame(struct bytes *encoded, struct bytes token, struct rpc_frame *frame,
+                                 struct arena *arena, struct error *error)
+{
+    return decode_frame(encoded, frame, arena, error) &&
+           (token.size == 0 || token_matches(frame->token, token) ||
+            FAIL(error, ERROR_DENIED, "sendium.rpc.token differs from the stage-store's"));
+}
+
+bool frame_is_trusted(struct bytes start, struct bytes token)
+{
+    struct rpc_frame frame;
+    struct arena arena = {0};
+    struct error error;
+    bool trusted = decode_trusted_frame(&start, token, &frame, &arena, &error);
+    arena_free(&arena);
+    return trusted;
+}
+
 bool frame_decode_request(struct bytes encoded, struct bytes token, struct frame_request *request,
                           struct arena *arena, struct error *error)
 {
     struct rpc_frame frame;
-    if (!decode_frame(&encoded, &frame, arena, error))
+    if (!decode_trusted_frame(&encoded, token, &frame, arena, error))
         return false;
-    if (token.size > 0 && !token_matches(frame.token, token))
-        return FAIL(error, ERROR_DENIED, "sendium.rpc.token differs from the stage-store's");
     if (!rpc_method_find(frame.method, &request->method))
         return FAIL(error, ERROR_UNSUPPORTED, "the stage-store has no method %.*s",
                     BYTES_ARGUMENTS(frame.method));

@@ -6,7 +6,8 @@
 #include <frame.pb.h>
 
 enum {
-    RPC_API_VERSION = 1
+    RPC_API_VERSION = 1,
+    FRAME_LARGEST = 2 + UINT16_MAX, /* with its size */
 };
 
 /* The encoders replace the content of `out`, and fail with ERROR_CAPACITY past the size limit. */
@@ -21,6 +22,9 @@ struct frame_request {
     int64_t timeout;
     void *message;
 };
+
+/* Whether a request that starts so is of our version, and has `token` unless that is empty. */
+bool frame_is_trusted(struct bytes start, struct bytes token);
 
 /* Nothing past the frame is read unless its token is `token`, or `token` is empty. */
 MUST_CHECK bool frame_decode_request(struct bytes encoded, struct bytes token,

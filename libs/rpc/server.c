@@ -6,8 +6,12 @@
 #include "rpc/frame.h"
 #include "rpc/transport.h"
 
+#include <sys/resource.h>
+
 enum {
     MOST_PEERS = 1024,
+    MOST_STRANGERS = 256,
+    MOST_REFUSALS = 256, /* of one stranger, who may never read them */
     MOST_CALLS = 16384,
     MOST_SPARES = 16,
     LINGER_TIME = 500,
@@ -17,6 +21,9 @@ struct peer {
     uint32_t number;
     struct rpc_server *server;
     struct channel *channel;
+    bool trusted;
+    uint32_t refusals;
+    struct peer *prev, *next; /* among the strangers */
     UT_hash_handle hh;
 };
 
@@ -40,6 +47,9 @@ struct rpc_server {
 
     struct peer *peers;
     uint32_t last_peer;
+    struct peer *strangers; /* the peers that are not trusted yet, oldest first */
+    size_t stranger_count;
+    size_t most_strangers;
     struct exchange *open;
     size_t open_count;
     struct exchange *spare;
@@ -107,10 +117,61 @@ void rpc_call_answer(struct rpc_call *call)
         rpc_call_fail(call, &error);
 }
 
+static void peer_free(struct peer *peer)
+{
+    channel_close(peer->channel);
+    free(peer);
+}
+
+static void unlist_stranger(struct peer *peer)
+{
+    DL_DELETE(peer->server->strangers, peer);
+    peer->server->stranger_count--;
+}
+
+static void drop(struct peer *peer)
+{
+    struct rpc_server *server = peer->server;
+    uint32_t number = peer->number;
+    bool trusted = peer->trusted;
+    if (!trusted)
+        unlist_stranger(peer);
+    HASH_DISCARD(server->peers, peer, peer_free);
+    if (trusted && server->handlers.disconnected != NULL)
+        server->handlers.disconnected(server->handlers.context, number);
+}
+
+static void on_broken(void *context, const char *cause)
+{
+    (void)cause;
+    drop(context);
+}
+
+/* Whether the peer is trusted, perhaps thanks to the request that starts so. */
+static bool vet(struct peer *peer, struct bytes start)
+{
+    if (!peer->trusted && frame_is_trusted(start, bytes_of(peer->server->token))) {
+        peer->trusted = true;
+        unlist_stranger(peer);
+    }
+    return peer->trusted;
+}
+
+static void on_partial(void *context, struct bytes start)
+{
+    if (!vet(context, start) && start.size >= FRAME_LARGEST)
+        drop(context);
+}
+
 static void on_message(void *context, uint32_t number, struct bytes message)
 {
     struct peer *peer = context;
     struct rpc_server *server = peer->server;
+    if (!vet(peer, message) && ++peer->refusals > MOST_REFUSALS) {
+        drop(peer);
+        return;
+    }
+
     struct exchange *exchange = open_exchange(server);
     struct rpc_call *call = &exchange->call;
     exchange->number = number;
@@ -135,50 +196,62 @@ static void on_message(void *context, uint32_t number, struct bytes message)
     server->handlers.call(server->handlers.context, call);
 }
 
-static void peer_free(struct peer *peer)
-{
-    channel_close(peer->channel);
-    free(peer);
-}
-
-static void on_broken(void *context, const char *cause)
-{
-    (void)cause;
-    struct peer *peer = context;
-    struct rpc_server *server = peer->server;
-    uint32_t number = peer->number;
-    HASH_DISCARD(server->peers, peer, peer_free);
-    if (server->handlers.disconnected != NULL)
-        server->handlers.disconnected(server->handlers.context, number);
-}
-
 static void accept_next(uv_timer_t *timer)
 {
     struct rpc_server *server = CONTAINER_OF(timer, struct rpc_server, accept_timer);
     nng_stream_listener_accept(server->listener, server->accept.aio);
 }
 
+/* By now a service that took the last descriptor has spoken, and is no stranger. */
+static void make_room_and_accept(uv_timer_t *timer)
+{
+    struct rpc_server *server = CONTAINER_OF(timer, struct rpc_server, accept_timer);
+    for (size_t left = server->stranger_count; left > 0; left--)
+        drop(server->strangers);
+    accept_next(timer);
+}
+
+static void add_peer(struct rpc_server *server, nng_stream *stream)
+{
+    struct peer *peer = NEW(struct peer);
+    server->last_peer = server->last_peer % UINT32_MAX + 1;
+    peer->number = server->last_peer;
+    peer->server = server;
+    peer->channel =
+        channel_open(&server->mailbox, stream,
+                     (struct channel_handlers){on_message, on_broken, peer, on_partial});
+    HASH_ADD(hh, server->peers, number, sizeof(peer->number), peer);
+    DL_APPEND(server->strangers, peer);
+    server->stranger_count++;
+    channel_send(peer->channel, 0, BYTES(""));
+}
+
 static void on_accepted(struct operation *accept)
 {
     struct rpc_server *server = CONTAINER_OF(accept, struct rpc_server, accept);
-    if (nng_aio_result(accept->aio) != 0) {
-        uv_timer_start(&server->accept_timer, accept_next, TRANSPORT_RETRY_TIME, 0);
+    int result = nng_aio_result(accept->aio);
+    if (result != 0) {
+        uv_timer_start(&server->accept_timer,
+                       result == NNG_ENOFILES ? make_room_and_accept : accept_next,
+                       TRANSPORT_RETRY_TIME, 0);
         return;
     }
     nng_stream *stream = nng_aio_get_output(accept->aio, 0);
-    if (HASH_COUNT(server->peers) < MOST_PEERS) {
-        struct peer *peer = NEW(struct peer);
-        server->last_peer = server->last_peer % UINT32_MAX + 1;
-        peer->number = server->last_peer;
-        peer->server = server;
-        peer->channel = channel_open(&server->mailbox, stream,
-                                     (struct channel_handlers){on_message, on_broken, peer});
-        HASH_ADD(hh, server->peers, number, sizeof(peer->number), peer);
-        channel_send(peer->channel, 0, BYTES(""));
-    } else {
+    if (server->stranger_count == server->most_strangers)
+        drop(server->strangers);
+    if (HASH_COUNT(server->peers) - server->stranger_count < MOST_PEERS)
+        add_peer(server, stream);
+    else
         nng_stream_free(stream);
-    }
     accept_next(&server->accept_timer);
+}
+
+/* Most descriptors stay free for storage and for the services. */
+static size_t room_for_strangers(void)
+{
+    struct rlimit limit;
+    ENSURE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+    return MIN(limit.rlim_cur / 4 + 1, MOST_STRANGERS);
 }
 
 struct rpc_server *rpc_server_open(uv_loop_t *loop, const struct rpc_endpoint *endpoint,
@@ -193,6 +266,7 @@ struct rpc_server *rpc_server_open(uv_loop_t *loop, const struct rpc_endpoint *e
     server->epoch = epoch;
     server->handlers = handlers;
     server->listener = listener;
+    server->most_strangers = room_for_strangers();
     mailbox_init(&server->mailbox, loop);
     operation_init(&server->accept, &server->mailbox, on_accepted);
     uv_timer_init(loop, &server->accept_timer);

@@ -4,6 +4,9 @@
  * The server checks each request's version and token, decodes it and hands it out as a call. The
  * owner ends every call exactly once, at any later time and in any order, with rpc_call_answer or
  * rpc_call_fail: also when its deadline has passed or its peer has gone.
+ *
+ * Until a peer has sent a frame with the right version and token it is a stranger, of whom the
+ * owner hears nothing. Strangers get little memory, and the oldest makes way for a new connection.
  */
 #pragma once
 
