@@ -15,7 +15,6 @@ enum {
     CHECKSUM_SIZE = 4,
     MAP_HEAD_SIZE = 2,
     LONGEST_HEAD = 9, /* of any CBOR item */
-    TON_INTERNATIONAL = 1,
 };
 
 enum field_kind {

@@ -51,6 +51,12 @@ enum receipt_event {
     RECEIPT_ANY_FINAL = RECEIPT_DELIVERED | RECEIPT_ANY_FAILURE,
 };
 
+/* The type and the plan of a number that is written with a "+". */
+enum {
+    TON_INTERNATIONAL = 1,
+    NPI_ISDN = 1,
+};
+
 struct address {
     struct bytes text; /* as it is sent: an international number has no "+" */
     uint8_t ton;

@@ -8,11 +8,6 @@
 #include "message/envelope.h"
 #include "routing/pattern.h"
 
-enum {
-    TON_INTERNATIONAL = 1,
-    NPI_ISDN = 1,
-};
-
 /* The values of `type`. */
 enum {
     TYPE_TEXT = 0,

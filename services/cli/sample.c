@@ -4,16 +4,11 @@
 #include "sms/coding.h"
 #include "sms/text.h"
 
-enum {
-    TON_INTERNATIONAL = 1,
-    NPI_E164 = 1,
-};
-
 static bool read_address(const char *text, const char *option, struct address *address,
                          struct error *error)
 {
     if (text[0] == '+' && text[1 + strspn(text + 1, "0123456789")] == '\0')
-        *address = (struct address){bytes_of(text + 1), TON_INTERNATIONAL, NPI_E164, .typed = true};
+        *address = (struct address){bytes_of(text + 1), TON_INTERNATIONAL, NPI_ISDN, .typed = true};
     else
         *address = (struct address){.text = bytes_of(text)};
     if (address->text.size == 0 || address->text.size > ADDRESS_LONGEST)

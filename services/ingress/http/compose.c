@@ -5,8 +5,6 @@
 #include "ingress/http/meta_data.h"
 
 enum {
-    TON_INTERNATIONAL = 1,
-    NPI_ISDN = 1,
     ESM_REPLY_PATH = 0x80,
 };
 

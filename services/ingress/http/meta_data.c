@@ -7,7 +7,6 @@
 
 enum {
     TON_NATIONAL = 2,
-    NPI_ISDN = 1,
     LONGEST_TLVS = 1024,
 };
 

@@ -6,11 +6,6 @@
 #include "smpp/timestamp.h"
 #include "sms/part.h"
 
-enum {
-    TON_INTERNATIONAL = 1,
-    NPI_ISDN = 1
-};
-
 static const uint32_t statuses[REFUSAL_CAUSE_COUNT] = {
     [REFUSAL_SOURCE] = SMPP_RINVSRCADR,   [REFUSAL_DESTINATION] = SMPP_RINVDSTADR,
     [REFUSAL_BODY] = SMPP_RINVMSGLEN,     [REFUSAL_SCHEDULE] = SMPP_RINVSCHED,
