@@ -232,6 +232,8 @@ def test_a_stopping_store_gets_the_begun_message_finished_and_the_rest_back(gate
     begin_three_parts_before_another(gateway.use_profile("file/file/file"), smsc)
     gateway["stage-store"].signal(signal.SIGTERM)
     wait_until(lambda: not gateway.is_ready("ingress"), "the others to hear that it is stopping")
+    # Ingress hears at once, and the dispatcher in the store's next step, which this outlasts.
+    assert gateway.command("queue", "list").returncode == 0
     assert gateway["stage-store"].running
     smsc.release()
     assert gateway["stage-store"].wait(20) == 0
