@@ -24,6 +24,8 @@
     X(SEVERED, "PostgreSQL sessions ended") X(DISK_ERRORS, "disk errors")                          \
     X(RESTARTS, "restarts") X(POWER_CUTS, "power cuts")                                            \
     X(CUTS_IN_CHECKPOINT, "power cuts in a checkpoint") X(CUTS_IN_RECOVERY, "power cuts in recovery") \
+    X(FULL_JOURNALS, "transactions that filled a journal")                                         \
+    X(UNJOURNALLED, "statuses that passed the journal by")                                         \
     X(DROPPED_WRITES, "writes dropped") X(TORN_WRITES, "writes torn")
 
 enum figure {

@@ -1,5 +1,7 @@
 #include "faults/engine.h"
 
+#include "backends/sql/journal.h"
+#include "faults/disk.h"
 #include "world.h"
 
 #include <libpq-fe.h>
@@ -10,10 +12,16 @@ struct engine {
     struct pending_interface pending;
     struct routed_work_interface routed_work;
     struct receipts_interface receipts;
+    struct ledger_interface ledger;
     const struct backend_type *real;
     struct backend *backend; /* while it is open */
     enum engine_fault fault;
     bool severed;
+
+    /* What passes beneath the journal. */
+    void (*write)(struct sql_engine *, enum sql_statement, const union sql_value *);
+    uint64_t writes;
+    bool journal_filled; /* in the present transaction */
 
     struct image image;
     ARRAY(uint64_t) possible; /* the digests of what it may hold */
@@ -108,6 +116,57 @@ static void read_statuses(struct backend *backend, struct message_ids ids, struc
     engine_of(backend)->real->receipts->read_statuses(backend, ids, arena, found);
 }
 
+/* The journal */
+
+static struct sql_engine *sql_of(struct backend *backend)
+{
+    return CONTAINER_OF(backend, struct sql_engine, backend);
+}
+
+static void write_row(struct sql_engine *sql, enum sql_statement statement,
+                      const union sql_value *row)
+{
+    struct engine *engine = engine_of(&sql->backend);
+    engine->writes++;
+    engine->journal_filled |= statement == SQL_JOURNAL_REMOVE;
+    engine->write(sql, statement, row);
+}
+
+/* It empties a journal that need not be full. */
+static void probe(struct backend *backend)
+{
+    struct engine *engine = engine_of(backend);
+    bool filled = engine->journal_filled;
+    engine->real->ledger->probe(backend);
+    engine->journal_filled = filled;
+}
+
+static void add_status(struct backend *backend, const struct status_record *status)
+{
+    struct engine *engine = engine_of(backend);
+    uint64_t before = engine->writes;
+    engine->real->receipts->add_status(backend, status);
+    if (!status->finished && engine->writes == before + 1 && !engine->journal_filled)
+        count(FIGURE_UNJOURNALLED);
+}
+
+/* A run's few messages would never reach the product's own bounds. */
+static void watch_journal(struct engine *engine)
+{
+    struct sql_engine *sql = sql_of(engine->backend);
+    engine->write = sql->write;
+    sql->write = write_row;
+    if (one_in(4))
+        return;
+    struct journal_bounds bounds;
+    bounds.rows = 4 + draw(60);
+    bounds.bytes = 2000 + draw(20000);
+    bounds.entries = 2 + draw(10);
+    bounds.survivors = 1 + draw(4);
+    bounds.journals_without_statuses = 1 + draw(8);
+    journal_set_bounds(sql, bounds);
+}
+
 /* Transactions */
 
 static bool read_image(struct engine *engine)
@@ -133,6 +192,7 @@ static void begin(struct backend *backend)
     struct engine *engine = engine_of(backend);
     activity.tried = true;
     world.disturbed |= engine->severed;
+    engine->journal_filled = false;
     engine->real->begin(backend);
     check_survival(engine);
     fail_if_armed(backend, ENGINE_FAILS_TO_BEGIN);
@@ -144,9 +204,28 @@ static void note_failure(struct engine *engine)
     engine->in_doubt = true;
 }
 
+/*
+ * Reading the image makes a backend send the writes that it holds back, which would hide a commit
+ * that forgets them. So where nothing can fail, it sometimes commits first.
+ */
+static void maybe_commit_unseen(struct engine *engine)
+{
+    struct backend *backend = engine->backend;
+    if (!works(backend) || engine->fault != ENGINE_WORKS || engine->severed || disk_is_armed() ||
+        disk_state() != DISK_WORKS || one_in(2))
+        return;
+    engine->real->commit(backend);
+    REQUIRE(works(backend), RULE_RECOVER, "a commit failed without a fault: %s",
+            backend->failure.text);
+    engine->real->begin(backend);
+}
+
 static void commit(struct backend *backend)
 {
     struct engine *engine = engine_of(backend);
+    if (engine->journal_filled)
+        count(FIGURE_FULL_JOURNALS);
+    maybe_commit_unseen(engine);
     bool is_known = read_image(engine);
     engine->severed &= !is_known;
     fail_if_armed(backend, ENGINE_FAILS_TO_COMMIT);
@@ -234,6 +313,8 @@ static struct backend *open_engine(enum backend_kind kind, const struct settings
         return NULL;
     if (kind == BACKEND_FILE)
         examine_file(settings);
+    if (kind != BACKEND_MEMORY)
+        watch_journal(engine);
     engine->backend->type = &engine->type;
     return engine->backend;
 }
@@ -258,6 +339,8 @@ static void close_engine(struct backend *backend)
 {
     struct engine *engine = engine_of(backend);
     backend->type = engine->real;
+    if (kind_of(engine) != BACKEND_MEMORY)
+        sql_of(backend)->write = engine->write;
     engine->real->close(backend);
     engine->backend = NULL;
     engine->in_doubt = true;
@@ -283,6 +366,9 @@ static void wrap(enum backend_kind kind,
     engine->routed_work.read = read_work;
     engine->receipts = *engine->real->receipts;
     engine->receipts.read_statuses = read_statuses;
+    engine->receipts.add_status = add_status;
+    engine->ledger = *engine->real->ledger;
+    engine->ledger.probe = probe;
 
     engine->type = *engine->real;
     engine->type.open = open;
@@ -293,6 +379,7 @@ static void wrap(enum backend_kind kind,
     engine->type.pending = &engine->pending;
     engine->type.routed_work = &engine->routed_work;
     engine->type.receipts = &engine->receipts;
+    engine->type.ledger = &engine->ledger;
 }
 
 void engines_install(void)

@@ -5,15 +5,16 @@
 #include "base/reader.h"
 
 enum {
-    /* These bound the memory, the time of a list, and the pause in which rows are moved. */
-    MOST_ROWS = 8192,
-    MOST_BYTES = 4 * 1024 * 1024,
-    MOST_ENTRIES = 256,
-    /* After this many statuses outlive the journal, the next few journals leave them out. */
-    MANY_SURVIVORS = 1024,
-    JOURNALS_WITHOUT_STATUSES = 15,
     WIDEST_ROW = 16,
     ENTRIES_IN_A_PAGE = 256,
+};
+
+static const struct journal_bounds usual_bounds = {
+    .rows = 8192,
+    .bytes = (size_t)4 * 1024 * 1024,
+    .entries = 256,
+    .survivors = 1024,
+    .journals_without_statuses = 15,
 };
 
 /* The statements that change each journalled table, by kind. */
@@ -35,6 +36,7 @@ static const struct {
 };
 
 struct sql_journal {
+    struct journal_bounds bounds;
     bool loaded;
     struct young_table young[TABLE_COUNT];
     struct lane_ends ends;
@@ -158,16 +160,27 @@ static void begin_anew(struct sql_journal *journal)
     journal->statuses_updated = 0;
 }
 
+static struct sql_journal *obtain(struct sql_engine *engine)
+{
+    if (engine->journal != NULL)
+        return engine->journal;
+    struct sql_journal *journal = engine->journal = NEW(struct sql_journal);
+    journal->bounds = usual_bounds;
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        journal->young[table].shape = &sql_shapes[tables[table].statements[SQL_INSERT]];
+    journal->young[TABLE_ROUTED_WORK].time_column = 6;
+    journal->young[TABLE_OUTBOX].time_column = 2;
+    return journal;
+}
+
+void journal_set_bounds(struct sql_engine *engine, struct journal_bounds bounds)
+{
+    obtain(engine)->bounds = bounds;
+}
+
 static bool load(struct sql_engine *engine)
 {
-    struct sql_journal *journal = engine->journal;
-    if (journal == NULL) {
-        journal = engine->journal = NEW(struct sql_journal);
-        for (size_t table = 0; table < TABLE_COUNT; table++)
-            journal->young[table].shape = &sql_shapes[tables[table].statements[SQL_INSERT]];
-        journal->young[TABLE_ROUTED_WORK].time_column = 6;
-        journal->young[TABLE_OUTBOX].time_column = 2;
-    }
+    struct sql_journal *journal = obtain(engine);
     if (journal->loaded)
         return true;
 
@@ -203,8 +216,8 @@ static void judge_statuses(struct sql_journal *journal)
     size_t survivors = journal->young[TABLE_STATUSES].count;
     if (journal->without_statuses > 0)
         journal->without_statuses--;
-    else if (survivors >= MANY_SURVIVORS && journal->statuses_updated < survivors / 8)
-        journal->without_statuses = JOURNALS_WITHOUT_STATUSES;
+    else if (survivors >= journal->bounds.survivors && 8 * journal->statuses_updated < survivors)
+        journal->without_statuses = journal->bounds.journals_without_statuses;
 }
 
 /* No lane's end is kept for these two tables, so a row may go straight into them. */
@@ -234,7 +247,7 @@ static void renew(struct sql_engine *engine, size_t room)
 
     for (enum sql_table table = 0; table < TABLE_COUNT; table++) {
         const struct young_table *young = &journal->young[table];
-        if (young->count > MOST_ROWS / 2 || journal->entry.size + young->bytes >= room ||
+        if (young->count > journal->bounds.rows / 2 || journal->entry.size + young->bytes >= room ||
             is_left_out(journal, table))
             move_to_table(engine, table);
         for (const struct young_row *row = young->rows; row != NULL; row = row->next)
@@ -247,6 +260,13 @@ void journal_settle(struct sql_engine *engine)
     if (works(engine) && load(engine) &&
         engine->journal->stored_bytes + engine->journal->entry.size > 0)
         renew(engine, 0);
+}
+
+static bool is_full(const struct sql_journal *journal, const struct young_table *grown)
+{
+    return grown->count > journal->bounds.rows ||
+           journal->stored_bytes + journal->entry.size > journal->bounds.bytes ||
+           journal->next_entry - journal->first_entry >= journal->bounds.entries;
 }
 
 void journal_write(struct sql_engine *engine, enum sql_statement statement,
@@ -268,9 +288,8 @@ void journal_write(struct sql_engine *engine, enum sql_statement statement,
     } else if (young_apply(young, shape->kind, row, strlen(shape->parameters))) {
         journal->statuses_updated += statement == SQL_STATUS_UPDATE;
         append_operation(journal, shape, row);
-        if (young->count > MOST_ROWS || journal->stored_bytes + journal->entry.size > MOST_BYTES ||
-            journal->next_entry - journal->first_entry >= MOST_ENTRIES)
-            renew(engine, MOST_BYTES / 3);
+        if (is_full(journal, young))
+            renew(engine, journal->bounds.bytes / 3);
     } else if (shape->kind != SQL_INSERT) {
         engine->write(engine, statement, row);
         if (shape->kind == SQL_UPDATE)

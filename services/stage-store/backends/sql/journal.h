@@ -26,6 +26,20 @@
 
 #include "backends/sql/sql.h"
 
+struct journal_bounds {
+    /* When it is full. These bound its memory, the time of a list, and the pause of a move. */
+    size_t rows; /* of one table */
+    size_t bytes;
+    int64_t entries;
+
+    /* After this many statuses outlive a journal, the next few journals leave them out. */
+    size_t survivors;
+    unsigned journals_without_statuses;
+};
+
+/* In place of the usual ones, so that a test reaches them with a few messages. */
+void journal_set_bounds(struct sql_engine *engine, struct journal_bounds bounds);
+
 /* As the engine's write and read. */
 void journal_write(struct sql_engine *engine, enum sql_statement statement,
                    const union sql_value *row);
