@@ -48,7 +48,7 @@ static void close_store(struct backend *backend)
     free(store);
 }
 
-/* The receipt tables are left out, as sendium.dlr.capacity bounds them. */
+/* Statuses and receipts are left out, as they are small and sendium.dlr.capacity bounds them. */
 static bool has_room(struct backend *backend, size_t size, struct error *error)
 {
     const struct memory_store *store = store_of(backend);

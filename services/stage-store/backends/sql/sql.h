@@ -38,7 +38,8 @@ enum sql_kind {
  *   d  a message id      i  a 64-bit integer      s  a small integer (32 bits, unsigned)
  *   f  a flag            b  bytes
  *
- * The columns are in the order of the functions in stages.c. A list's last parameter is its limit.
+ * Each stage's file in this folder shows what the columns are. A list's last parameter is its
+ * limit.
  */
 /* clang-format off */
 #define SQL_STATEMENTS(X)                                                          \
