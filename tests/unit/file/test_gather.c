@@ -76,3 +76,36 @@ Test(gather, a_write_that_fails_late_fails_its_own_commit_and_no_other)
     cr_assert(database_execute(owner, ROWS(2), &error), "%s", error.text);
     cr_assert_eq(count_rows_from_outside(), 2);
 }
+
+static sqlite3_vfs *usual;
+
+static int open_without_safe_overwrite(sqlite3_vfs *vfs, const char *name, sqlite3_file *file,
+                                       int flags, int *granted)
+{
+    (void)vfs;
+    int status = usual->xOpen(usual, name, file, flags, granted);
+    if (status == SQLITE_OK)
+        file->pMethods->xFileControl(file, SQLITE_FCNTL_POWERSAFE_OVERWRITE, &(int){0});
+    return status;
+}
+
+/* As a SQLite that was built with SQLITE_POWERSAFE_OVERWRITE=0. */
+static void set_up_with_padding(void)
+{
+    static sqlite3_vfs padding;
+    usual = sqlite3_vfs_find(NULL);
+    padding = *usual;
+    padding.zName = "padding";
+    padding.xOpen = open_without_safe_overwrite;
+    cr_assert_eq(sqlite3_vfs_register(&padding, true), SQLITE_OK);
+    set_up();
+}
+
+Test(padded_log, others_see_the_whole_of_each_commit, .init = set_up_with_padding,
+     .fini = tear_down)
+{
+    for (int count = 1; count <= 5; count++) {
+        cr_assert(database_execute(owner, ROWS(1), &error));
+        cr_assert_eq(count_rows_from_outside(), count);
+    }
+}

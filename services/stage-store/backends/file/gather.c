@@ -98,6 +98,9 @@ static int open_file(sqlite3_vfs *vfs, const char *path, sqlite3_file *file, int
     int status = real->xOpen(real, path, file, flags, granted);
     if (status != SQLITE_OK || (flags & SQLITE_OPEN_WAL) == 0)
         return status;
+    /* Otherwise SQLite pads a commit with a copy of its last page, which ends after the sync. */
+    if ((file->pMethods->xDeviceCharacteristics(file) & SQLITE_IOCAP_POWERSAFE_OVERWRITE) == 0)
+        return status;
 
     struct log *log = NEW(struct log);
     log->real = file->pMethods;

@@ -5,8 +5,9 @@
  * the kernel a fraction of that, and reach the disk in fewer requests. Nothing stays behind a sync,
  * and a commit is shown to other connections only after its sync.
  *
- * A write that fails is reported by a later call of the same transaction, which must then be rolled
- * back. The database file is left alone, as a checkpoint may count its writes as done without one.
+ * A write that fails is reported by a later call, no later than its commit, and that call's
+ * transaction must be rolled back. The database file is left alone, as a checkpoint may count its
+ * writes as done without one.
  */
 #pragma once
 
