@@ -100,7 +100,7 @@ static void list(struct coordinator *coordinator, struct call *call,
         .login = arena_copy(call->arena, source_envelope(waiting->source).login),
         .priority = message->place.priority,
         .age = MAX(coordinator->now - message_id_time(message->id), 0),
-        .due_at = due > coordinator->turn ? due / 1000 : 0,
+        .due_at = instant_if_ahead(coordinator, due),
         .standing = standing_of(coordinator, waiting),
     };
     if (waiting->work != NULL)

@@ -7,6 +7,7 @@
 #include "coordinator/inbound.h"
 #include "coordinator/inspection.h"
 #include "coordinator/lookup.h"
+#include "coordinator/outbox_claims.h"
 #include "coordinator/recovery.h"
 #include "coordinator/routing.h"
 #include "coordinator/state.h"
@@ -140,8 +141,12 @@ static bool commit(struct coordinator *coordinator)
     sources_end_step(&coordinator->sources);
     arena_reset(&coordinator->arena);
     coordinator->step = (struct step){0};
-    if (!committed)
+    if (committed) {
+        coordinator->committed_counters = coordinator->counters;
+    } else {
+        coordinator->counters = coordinator->committed_counters;
         begin_outage(coordinator);
+    }
     return committed;
 }
 

@@ -36,7 +36,7 @@ struct step_input {
     bool stopping;
 };
 
-/* Counts since the process started. */
+/* Counts since the process started, of the steps that are known to have committed. */
 struct coordinator_counters {
     uint64_t admitted;
     uint64_t refused;

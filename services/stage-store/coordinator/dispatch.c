@@ -5,7 +5,7 @@
 void dispatch_claim(struct coordinator *coordinator, struct call *call)
 {
     const struct rpc_claim_work_request *request = call->request;
-    call->wait_until = coordinator->monotonic + MIN(request->wait, HOUR);
+    wait_for(coordinator, call, request->wait);
 }
 
 static void take(struct coordinator *coordinator, struct link *link, struct taking *taking)

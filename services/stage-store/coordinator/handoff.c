@@ -139,10 +139,7 @@ static struct status *create_status(struct coordinator *coordinator,
                                     const struct envelope *envelope)
 {
     struct status *status = statuses_create(coordinator, envelope->id);
-    struct envelope summary = envelope_summary(envelope);
-    buffer_clear(&coordinator->scratch);
-    envelope_encode(&summary, &coordinator->scratch);
-    status->content.envelope = arena_copy(&coordinator->arena, buffer_bytes(&coordinator->scratch));
+    status->content.envelope = status_summarise(coordinator, envelope, &coordinator->arena);
     /* If only a copy has ended, this is the latest that the reporting destination can. */
     status->deadline = MAX(admission_expiry(coordinator, envelope), coordinator->now) +
                        coordinator->settings->dlr.timeout;

@@ -43,12 +43,6 @@ static bool is_visible(const struct coordinator *coordinator, struct message_id 
            (envelope.origin == ORIGIN_SMPP) == owner->smpp;
 }
 
-/* A turn as an instant, or 0 if it has come. */
-static int64_t due_at(const struct coordinator *coordinator, int64_t due)
-{
-    return due > coordinator->turn ? due / 1000 : 0;
-}
-
 static struct rpc_outstanding describe_outstanding(const struct coordinator *coordinator,
                                                    const struct work *work, struct arena *arena)
 {
@@ -59,7 +53,7 @@ static struct rpc_outstanding describe_outstanding(const struct coordinator *coo
         .claimed = claims_dispatcher_holds(coordinator, work),
         .rerouting = work->lane.state == WORK_REROUTING,
         .attempts = claims_count_attempts(coordinator, work),
-        .due_at = due_at(coordinator, work->due),
+        .due_at = instant_if_ahead(coordinator, work->due),
     };
 }
 
@@ -75,10 +69,7 @@ static void locate(struct coordinator *coordinator, struct message_id id, struct
 
     if (status == NULL) {
         struct envelope envelope = source_envelope(source);
-        struct envelope summary = envelope_summary(&envelope);
-        buffer_clear(&coordinator->scratch);
-        envelope_encode(&summary, &coordinator->scratch);
-        found->status.envelope = arena_copy(arena, buffer_bytes(&coordinator->scratch));
+        found->status.envelope = status_summarise(coordinator, &envelope, arena);
         found->status.progress =
             envelope.not_before > coordinator->now ? RPC_PROGRESS_SCHEDULED : RPC_PROGRESS_QUEUED;
     }
@@ -93,7 +84,7 @@ static void locate(struct coordinator *coordinator, struct message_id id, struct
                                                                 : STAGE_PENDING));
     if (found->waiting.count == 0 && !selected) {
         found->unroutable = source->message.place.unroutable;
-        found->due_at = due_at(coordinator, source->message.place.due);
+        found->due_at = instant_if_ahead(coordinator, source->message.place.due);
     }
 }
 

@@ -18,8 +18,6 @@
 #define ENDPOINT_EXHAUSTED BYTES("exhausted")
 #define ENDPOINT_ASSEMBLING BYTES("assembling")
 
-struct session;
-
 /* How the last attempt at an endpoint ended. It is not stored. */
 enum endpoint_health {
     ENDPOINT_UNTRIED,
@@ -29,6 +27,7 @@ enum endpoint_health {
 
 struct outbox_endpoint {
     struct bytes name;
+    bool is_url;
     struct lane lane;
     struct tally depth;
     size_t claimed;
@@ -50,7 +49,9 @@ void outbox_free(struct outbox *outbox);
 
 struct outbox_endpoint *outbox_obtain_endpoint(struct outbox *outbox, struct bytes name);
 int64_t outbox_depth_of(const struct outbox *outbox, struct bytes endpoint);
-size_t outbox_count_claims(const struct outbox *outbox);
+
+/* The endpoint of an SMPP login, or NULL if it has none. */
+struct outbox_endpoint *outbox_find_login(struct coordinator *coordinator, struct bytes login);
 
 /* Posts the event to where the envelope asks, if it asks at all, under a new id or the given one.
  */
@@ -61,16 +62,18 @@ void outbox_post_as(struct coordinator *coordinator, struct message_id id,
 
 void outbox_add(struct coordinator *coordinator, const struct outbox_record *item);
 void outbox_remove(struct coordinator *coordinator, const struct outbox_record *item);
+void outbox_drop_damaged(struct coordinator *coordinator, const struct outbox_record *record);
+
+/* Stores the item again, at another place. */
+void outbox_move(struct coordinator *coordinator, struct outbox_record *item, struct bytes endpoint,
+                 int64_t due);
 
 /* Lists up to `limit` of the items that are due beyond the endpoint's cursor, and passes them. */
 struct outbox_records outbox_pass_due(struct coordinator *coordinator,
                                       struct outbox_endpoint *endpoint, size_t limit);
 
-void outbox_claim(struct coordinator *coordinator, struct call *call);
-bool outbox_poll_claim(struct coordinator *coordinator, struct call *call);
-void outbox_settle(struct coordinator *coordinator, struct call *call);
+/* The ReplayOutbox call. */
 void outbox_replay(struct coordinator *coordinator, struct call *call);
-void outbox_return_all(struct coordinator *coordinator, const struct session *holder);
 
 /* Drops what has waited beyond retention. True if it left some for the next step. */
 bool outbox_sweep(struct coordinator *coordinator);

@@ -146,7 +146,7 @@ static bool poll(struct coordinator *coordinator, struct call *call,
 static void begin_select(struct coordinator *coordinator, struct call *call,
                          const struct rpc_select_request *request)
 {
-    call->wait_until = coordinator->monotonic + MIN(request->wait, HOUR);
+    wait_for(coordinator, call, request->wait);
     if (request->routes_changed)
         selection_wake_unroutable(coordinator);
 }

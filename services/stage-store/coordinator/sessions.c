@@ -1,3 +1,4 @@
+#include "coordinator/outbox_claims.h"
 #include "coordinator/state.h"
 
 static void session_free(struct session *session)

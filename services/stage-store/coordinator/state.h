@@ -47,6 +47,7 @@ struct coordinator {
     struct random random;
     struct message_id_source ids;
     struct coordinator_counters counters;
+    struct coordinator_counters committed_counters;
     struct recovery_summary recovery;
     struct call *polls; /* long polls that wait */
     uint64_t epoch;     /* how many recoveries have succeeded */
@@ -90,4 +91,16 @@ static inline bool predates_epoch(const struct coordinator *coordinator, struct 
 static inline int64_t turn_after(const struct coordinator *coordinator, int64_t delay)
 {
     return coordinator->turn + MIN(MAX(delay, 0), 36500 * DAY) * 1000;
+}
+
+/* A turn as an instant, or 0 if it has come. */
+static inline int64_t instant_if_ahead(const struct coordinator *coordinator, int64_t turn)
+{
+    return turn > coordinator->turn ? turn / 1000 : 0;
+}
+
+/* Makes the call a long poll that lasts `wait` milliseconds. */
+static inline void wait_for(const struct coordinator *coordinator, struct call *call, int64_t wait)
+{
+    call->wait_until = coordinator->monotonic + MIN(wait, HOUR);
 }

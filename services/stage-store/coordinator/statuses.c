@@ -77,6 +77,15 @@ struct status *statuses_create(struct coordinator *coordinator, struct message_i
     return status;
 }
 
+struct bytes status_summarise(struct coordinator *coordinator, const struct envelope *envelope,
+                              struct arena *arena)
+{
+    struct envelope summary = envelope_summary(envelope);
+    buffer_clear(&coordinator->scratch);
+    envelope_encode(&summary, &coordinator->scratch);
+    return arena_copy(arena, buffer_bytes(&coordinator->scratch));
+}
+
 void status_finish(struct coordinator *coordinator, struct status *status,
                    enum rpc_progress progress)
 {

@@ -6,6 +6,7 @@
 
 #include "base/collections.h"
 #include "coordinator/tally.h"
+#include "message/envelope.h"
 #include "protocol/protocol.h"
 
 struct status {
@@ -37,6 +38,10 @@ struct status *statuses_adopt(struct coordinator *coordinator, const struct stat
 
 /* An unfinished status, for a message that is known to have none. */
 struct status *statuses_create(struct coordinator *coordinator, struct message_id id);
+
+/* The envelope as a status keeps it. */
+struct bytes status_summarise(struct coordinator *coordinator, const struct envelope *envelope,
+                              struct arena *arena);
 
 void status_finish(struct coordinator *coordinator, struct status *status,
                    enum rpc_progress progress);

@@ -4,6 +4,7 @@
 
 enum {
     CALLS_FOR_ONE_TIMING = 16,
+    QUICK_CALL = 10, /* microseconds */
 };
 
 static const struct {
@@ -63,12 +64,12 @@ static void note_failure(struct storage *storage, enum storage_operation operati
 
 /*
  * Most writes take less time than reading the clock twice. So among the like calls of one
- * transaction only a few are timed, and each stands for those that follow it.
+ * transaction only a few are timed, and each stands for those that follow it, unless it was slow.
  */
 int64_t storage_start_measuring(struct storage *storage, enum storage_operation operation)
 {
     struct storage_meter *meter = &storage->meters[operation];
-    bool is_timed = meter->calls++ % CALLS_FOR_ONE_TIMING == 0;
+    bool is_timed = meter->calls++ % CALLS_FOR_ONE_TIMING == 0 || meter->latest > QUICK_CALL;
     return is_timed ? clock_monotonic_microseconds() : 0;
 }
 
