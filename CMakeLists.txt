@@ -20,12 +20,24 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE SENDIUM_VERSION="${PROJECT_VERSION}"
-                        $<$<BOOL:${SENDIUM_TESTS}>:SENDIUM_FAILURE_POINTS>
-                        $<$<NOT:$<CONFIG:Debug>>:_FORTIFY_SOURCE=2>)
+                        $<$<BOOL:${SENDIUM_TESTS}>:SENDIUM_FAILURE_POINTS>)
 add_compile_options(-Wall -Wextra -Werror -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla
-                    -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wpointer-arith
-                    -fstack-protector-strong -fstack-clash-protection)
-add_link_options(-pie LINKER:-z,relro,-z,now,--as-needed)
+                    -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wpointer-arith)
+
+# tests/hardening.sh finds these in the programs. -Wformat=2 includes -Wformat-security.
+set(hardening -fstack-protector-strong -fstack-clash-protection)
+if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+    # A compiler may define a level of its own, and defining it again would be an error.
+    add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+    if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+        list(APPEND hardening -fcf-protection=full)
+    elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+        list(APPEND hardening -mbranch-protection=standard)
+    endif()
+endif()
+add_compile_options(${hardening})
+# Optimising across files generates the code at the link.
+add_link_options(${hardening} -pie LINKER:-z,relro,-z,now,-z,noexecstack,--as-needed)
 
 find_package(PkgConfig REQUIRED)
 
