@@ -5,10 +5,25 @@ import signal
 
 import pytest
 
-from harness import Callbacks, Gateway, PostgresServer, Sandbox, Smsc
+from harness import Callbacks, Gateway, PostgresServer, Sandbox, Smsc, sanitizers
 
 # A shell ignores SIGINT for a background job, which every program that we start would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sanitizer_reports():
+    with sanitizers.reports_to_files() as take:
+        yield take
+        if late := take():
+            pytest.fail(late, pytrace=False)
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(sanitizer_reports):
+    yield
+    if reports := sanitizer_reports():
+        pytest.fail(reports, pytrace=False)
 
 
 @pytest.fixture

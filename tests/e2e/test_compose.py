@@ -25,6 +25,7 @@ def read_secrets(stack):
 
 @pytest.mark.parametrize("files, engine", [(ON_POSTGRESQL, "postgresql"), (ON_FILE, "file")],
                          ids=["postgresql", "file"])
+@pytest.mark.threads
 def test_a_rolling_restart_under_load_loses_and_repeats_nothing(
         request, sandbox, smsc, callbacks, files, engine):
     database = request.getfixturevalue("database") if engine == "postgresql" else None
@@ -87,6 +88,7 @@ def test_a_wrong_token_is_refused_and_shows_in_readiness(sandbox, smsc):
     assert smsc.texts() == {"waiting": 1}
 
 
+@pytest.mark.threads
 def test_a_refused_service_is_ready_once_the_store_has_its_token(sandbox, smsc):
     stack = Stack(sandbox, ON_FILE, smsc).up("stage-store")
     (stack.volume("gateway-secrets") / "rpc-token").unlink()

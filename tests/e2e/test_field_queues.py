@@ -14,7 +14,8 @@ from harness.storage import depths, wait_for_depths, wait_until_sent
 STORE = "stage-store"
 
 # A sanitizer keeps freed memory, which would hide whether the product does.
-LEAN = {"ASAN_OPTIONS": "quarantine_size_mb=1:malloc_context_size=0"}
+LEAN = {"ASAN_OPTIONS":
+        "quarantine_size_mb=1:malloc_context_size=0:detect_stack_use_after_return=0"}
 
 
 @pytest.fixture

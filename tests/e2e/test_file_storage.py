@@ -110,6 +110,7 @@ def fill(path):
 
 
 @pytest.mark.parametrize("reserve", ["0", "4MiB"])
+@pytest.mark.threads
 def test_case_29_a_full_disk_refuses_loses_nothing_and_recovers_with_room(gateway, smsc, reserve):
     gateway.settings["sendium.storage.file.reserve"] = reserve
     disk = start_store_on_a_small_disk(gateway, "32m")

@@ -138,6 +138,7 @@ def start_drain(gateway):
 
 
 @both_engines
+@pytest.mark.threads
 def test_after_a_drain_the_profile_may_change(durable, smsc, callbacks):
     leave_one_of_each(durable, smsc, callbacks)
     drain = start_drain(durable)

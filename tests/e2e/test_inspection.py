@@ -136,6 +136,7 @@ def test_status_says_why_messages_are_refused_or_not_routed(gateway):
     assert not status["ready"] and "draining" in status["checks"][0]["reason"]
 
 
+@pytest.mark.threads
 def test_status_tells_what_it_can_without_storage_and_without_a_store(gateway, own_postgres):
     gateway.use_profile("postgresql/memory/memory", own_postgres).start("stage-store")
     own_postgres.server.stop(immediately=True)

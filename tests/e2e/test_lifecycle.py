@@ -27,6 +27,7 @@ def test_readiness_names_the_backends(gateway, service):
     assert "NON-DURABLE" in gateway.log("stage-store")
 
 
+@pytest.mark.threads
 def test_services_start_before_the_store_and_find_it_again_after_it_dies(gateway, smsc):
     clients = ("ingress", "router", "dispatcher")
     gateway.start(*clients, ready=False)
@@ -61,6 +62,7 @@ def test_a_full_store_refuses_and_admits_again_once_it_has_room(gateway, smsc):
     assert smsc.wait_for_texts(expected) == dict.fromkeys(expected, 1)
 
 
+@pytest.mark.threads
 def test_signals_to_all_at_once_still_let_the_dispatcher_finish_first(gateway, smsc):
     smsc.on_submit = lambda _: smsc.HOLD
     gateway.start()

@@ -30,6 +30,7 @@ def test_100000_messages_over_256_connections_arrive_once_each(gateway, smsc, re
     assert smsc.texts() == dict.fromkeys(load.acknowledged, 1)
 
 
+@pytest.mark.threads
 def test_a_copied_route_reaches_both_providers_once_under_load(gateway, smsc, new_smsc):
     archive = new_smsc()
     gateway.add_provider("archive", archive)
@@ -72,6 +73,7 @@ def test_killing_a_service_under_load_loses_nothing_acknowledged(
 
 
 @pytest.mark.parametrize("service", ["ingress", "router", "dispatcher"])
+@pytest.mark.threads
 def test_restarting_a_service_in_order_under_load_repeats_nothing(gateway, smsc, service):
     gateway.start()
     load = HttpLoad(gateway)

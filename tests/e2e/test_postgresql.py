@@ -61,6 +61,7 @@ def another_gateway(gateway, smsc, postgres):
     pytest.param(PostgresServer.freeze, PostgresServer.thaw, id="frozen"),
     pytest.param(lambda server: server.stop(immediately=True), PostgresServer.start, id="crashed"),
 ])
+@pytest.mark.threads
 def test_case_35_an_outage_under_load_refuses_in_time_loses_nothing_and_ends_by_itself(
         gateway, smsc, own_postgres, begin, end):
     gateway.use_profile(ALL, own_postgres).start()
@@ -84,6 +85,7 @@ def test_case_35_an_outage_under_load_refuses_in_time_loses_nothing_and_ends_by_
         assert secret not in gateway.log(STORE)
 
 
+@pytest.mark.threads
 def test_a_store_that_starts_before_its_server_waits_for_it(gateway, smsc, own_postgres):
     own_postgres.server.stop()
     gateway.use_profile(ALL, own_postgres).start(ready=False)
@@ -98,6 +100,7 @@ def test_a_store_that_starts_before_its_server_waits_for_it(gateway, smsc, own_p
 
 
 @pytest.mark.parametrize("fate, sent", [("lost", 0), ("unanswered", 1), ("delayed", 0)])
+@pytest.mark.threads
 def test_a_commit_that_is_cut_off_is_refused_and_recovery_finds_its_fate(
         gateway, smsc, sandbox, postgres, fate, sent):
     cutter = sandbox.own(CommitCutter(sandbox.port(), postgres.port, b"doomed", fate))

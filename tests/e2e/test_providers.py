@@ -260,6 +260,7 @@ def test_no_more_than_twice_the_window_is_sent_and_not_committed(gateway, smsc):
     assert len(smsc.messages) == 60
 
 
+@pytest.mark.threads
 def test_reloads_under_traffic_lose_and_repeat_nothing(gateway, smsc, new_smsc):
     moved = new_smsc()
     load = HttpLoad(gateway.start(), connections=2)

@@ -40,6 +40,7 @@ def receipts(client, count):
             for message in client.wait_for_delivered(count)}
 
 
+@pytest.mark.threads
 def test_killing_only_the_store_under_load_repeats_no_message_and_loses_no_receipt(
         durable, smsc, callbacks):
     durable.start()

@@ -7,6 +7,8 @@ import ssl
 import threading
 from urllib.parse import parse_qsl, unquote_plus
 
+import pytest
+
 from harness import Callbacks, smpp
 from harness.waiting import wait_until
 
@@ -24,6 +26,7 @@ def test_endpoints_that_hang_do_not_hold_up_another(gateway, callbacks, sandbox)
     assert gateway.webhook_calls("retried") == 0
 
 
+@pytest.mark.threads
 def test_a_reloaded_deny_list_holds_for_addresses_names_and_open_connections(gateway, callbacks):
     def deny(ranges):
         reloads = gateway.log("dispatcher").count("reloaded")

@@ -6,6 +6,8 @@
 # What a run learns stays in build-fuzz/corpus for the next. An input that fails is kept in
 # build-fuzz/found, and `build-fuzz/bin/fuzz-TARGET FILE` runs it again.
 set -euo pipefail
+# shellcheck source=tests/fixed-addresses.sh
+. "$(dirname "$0")/../fixed-addresses.sh"
 cd "$(dirname "$0")/../.."
 
 # fuzz TARGET: prints one line, or the report of a fault.

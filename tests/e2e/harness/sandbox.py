@@ -8,15 +8,17 @@ import signal
 import socket
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
+from . import sanitizers
 from .waiting import TIMEOUT, wait_until
 from .web import HOST
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 BIN = Path(os.environ.get("SENDIUM_BIN", REPOSITORY / "build-test/bin")).resolve()
+SANITIZED = sanitizers.built_into(BIN / "sendium")
 
-SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: ")
 LOG_TAIL_LINES = 60
 
 
@@ -26,7 +28,8 @@ def child_environment(extra):
         name: value for name, value in os.environ.items()
         if not re.match(r"SENDIUM_|SMSG_|PG|NOTIFY_SOCKET$|\w+_proxy$", name, re.IGNORECASE)
     }
-    return inherited | {name: str(value) for name, value in (extra or {}).items()}
+    extra = {name: str(value) for name, value in (extra or {}).items()}
+    return inherited | extra | sanitizers.added_options(extra)
 
 
 def tied_to_us(command):
@@ -79,6 +82,17 @@ class Process:
         self.signal(signal.SIGKILL)
         self.wait()
 
+    def ask_to_stop(self):
+        """SIGTERM, if it is one of the product's programs and runs. Returns whether it was sent."""
+        with contextlib.suppress(OSError):
+            if self.running and Path(f"/proc/{self.pid}/exe").readlink().name.startswith("sendium"):
+                self._may_end = True
+                # In this order, as SIGCONT would hang the search for leaks, which stops threads.
+                self.signal(signal.SIGCONT)
+                self.signal(signal.SIGTERM)
+                return True
+        return False
+
     def close(self):
         """Kills it with its descendants, and returns what it did wrong."""
         faults = []
@@ -88,7 +102,7 @@ class Process:
             faults.append(f"{self.name} ended unasked, with status {self._child.returncode}")
         self._child.wait()
         self._final_log = self.log()
-        if SANITIZER_REPORT.search(self._final_log):
+        if sanitizers.REPORT.search(self._final_log):
             faults.append(f"{self.name} printed a sanitizer report")
         return faults
 
@@ -99,15 +113,34 @@ class Sandbox:
         self.directory = Path(tempfile.mkdtemp(prefix="sendium-"))
         self.processes = []
         self._owned = contextlib.ExitStack()
-        self._owned.callback(shutil.rmtree, self.directory)
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        with self._owned:
-            faults = [fault for process in self.processes for fault in process.close()]
+        faults = []
+        with contextlib.ExitStack() as last:
+            last.callback(shutil.rmtree, self.directory)
+            last.push(self._owned)
+            for process in self.processes:
+                last.callback(lambda process=process: faults.extend(process.close()))
+            if SANITIZED:
+                self._let_the_product_exit()
         assert not faults, "; ".join(faults)
+
+    def _let_the_product_exit(self):
+        """Leaks are looked for at exit, so a process that is killed would keep them to itself."""
+        stopping = [process for process in self.processes if process.ask_to_stop()]
+
+        def ended_within(seconds):
+            deadline = time.monotonic() + seconds
+            wait_until(lambda: time.monotonic() > deadline
+                       or not any(process.running for process in stopping))
+            return not any(process.running for process in stopping)
+
+        if not ended_within(0.5):
+            self._owned.close()  # the peers, of which one may be withholding an answer
+            ended_within(5)
 
     def own(self, resource):
         """Returns `resource`, and closes it when the test ends."""
@@ -134,7 +167,7 @@ class Sandbox:
         result = subprocess.run(
             tied_to_us(command), cwd=self.directory, env=child_environment(env), timeout=timeout,
             stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-        assert not SANITIZER_REPORT.search(result.stderr), result.stderr
+        assert not sanitizers.REPORT.search(result.stderr), result.stderr
         return result
 
     def log_tails(self):

@@ -6,6 +6,8 @@ import re
 import resource
 from pathlib import Path
 
+from . import sanitizers
+
 MIB = 1 << 20
 
 
@@ -28,7 +30,7 @@ def lowest_free_descriptor(process):
 
 
 def is_sanitized(process):
-    return re.search(rb"__[at]san_init", Path(f"/proc/{process.pid}/exe").read_bytes()) is not None
+    return sanitizers.built_into(Path(f"/proc/{process.pid}/exe").resolve())
 
 
 @contextlib.contextmanager

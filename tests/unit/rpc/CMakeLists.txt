@@ -1,1 +1,2 @@
 sendium_test(rpc rpc)
+set_tests_properties(rpc PROPERTIES LABELS threads)

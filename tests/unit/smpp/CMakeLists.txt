@@ -1,1 +1,2 @@
 sendium_test(smpp smpp crypto)
+set_tests_properties(smpp PROPERTIES LABELS threads)
