@@ -232,6 +232,11 @@ static void close_loop(struct runner *runner)
     }
     uv_close((uv_handle_t *)&runner->deadline, NULL);
     uv_run(&runner->loop, UV_RUN_NOWAIT);
+    if (runner->loop.active_reqs.count > 0) {
+        /* Returning would wait for the thread, which would then write to a loop that is gone. */
+        log_warning("exiting while a name is looked up or a password is checked");
+        _exit(runner->exit_status);
+    }
     if (uv_loop_close(&runner->loop) != 0)
         log_warning("a handle was left open");
 }

@@ -1,8 +1,12 @@
 """Hashed passwords and each login's limits, in both protocols."""
 
+import signal
 import subprocess
 
+import pytest
+
 from harness import BIN, HTTP_LOGIN, SMPP_LOGIN, smpp, wait_until
+from harness.usage import cpu_seconds
 
 # bcrypt at cost 14, which takes about a second. No password is known to match it.
 SLOW_HASH = "$2b$14$" + "." * 53
@@ -28,6 +32,7 @@ def test_hash_password_salts_each_hash_and_refuses_an_empty_password():
     assert (empty.returncode, empty.stdout) == (2, "")
 
 
+@pytest.mark.threads
 def test_a_hashed_password_admits_only_itself_before_and_after_it_is_known(gateway):
     gateway.credentials = [hashed(HTTP_LOGIN), hashed(SMPP_LOGIN)]
     gateway.start("ingress", "stage-store")
@@ -39,6 +44,7 @@ def test_a_hashed_password_admits_only_itself_before_and_after_it_is_known(gatew
         assert gateway.bind().submit().status == smpp.ESME_ROK
 
 
+@pytest.mark.threads
 def test_a_changed_hash_ends_the_old_password(gateway):
     made = gateway.sandbox.run("openssl", "passwd", "-6", "new-pw").stdout.strip()
     gateway.credentials[1] = hashed(SMPP_LOGIN)
@@ -50,6 +56,7 @@ def test_a_changed_hash_ends_the_old_password(gateway):
     assert client.submit().status == smpp.ESME_ROK
 
 
+@pytest.mark.threads
 def test_wrong_guesses_delay_no_login_that_is_known(gateway):
     gateway.credentials = [hashed(HTTP_LOGIN),
                            {"type": "SMPP", "systemId": "esme", "passwordHash": SLOW_HASH}]
@@ -66,6 +73,21 @@ def test_wrong_guesses_delay_no_login_that_is_known(gateway):
     wait_until(lambda: smpp.ESME_RSYSERR in statuses(), "a guess to be turned away")
     gateway.send()
     assert len(statuses()) < len(guessers)
+
+
+@pytest.mark.threads
+def test_a_stop_does_not_wait_for_a_hash_that_takes_hours(gateway):
+    gateway.credentials[1] = {"type": "SMPP", "systemId": "esme",
+                              "passwordHash": SLOW_HASH.replace("$14$", "$28$")}
+    client = gateway.start("ingress", "stage-store").connect()
+    ingress = gateway["ingress"]
+    idle = cpu_seconds(ingress)
+    client.send(smpp.BIND_TRANSMITTER, smpp.bind_body("esme", "guess"))
+    wait_until(lambda: cpu_seconds(ingress) > idle + 0.1, "the hashing to begin")
+
+    ingress.signal(signal.SIGTERM)
+
+    assert ingress.wait(timeout=20) == 0
 
 
 def test_a_hash_that_is_weak_or_cut_short_is_an_error(gateway):
