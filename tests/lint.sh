@@ -9,15 +9,18 @@ sources() {
 }
 
 deploy/install-packages.sh build test lint
-# clang-tidy needs the compile commands and the generated headers.
-cmake --preset test --log-level=WARNING
-cmake --build --preset test --target protocol
+# clang-tidy needs the compile commands and the generated headers. With a build directory of its
+# own, it can run beside the tests.
+cmake --preset test -B build-lint --log-level=WARNING
+cmake --build build-lint --target protocol
 
 failed=()
 sources '*.[ch]' | xargs -0 clang-format --dry-run --Werror || failed+=(clang-format)
 sources '*.py' | xargs -0 /usr/bin/python3 -m flake8 || failed+=(flake8)
 sources '*.sh' | xargs -0 shellcheck .ci/run || failed+=(shellcheck)
-sources '*.c' | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build-test --quiet 2>&1 |
+# Huge pages make the analyser faster, and it takes most of the time.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
+sources '*.c' | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build-lint --quiet 2>&1 |
     sed '/^[0-9]* warnings\? generated\.$/d' || failed+=(clang-tidy)
 
 if ((${#failed[@]} > 0)); then
