@@ -5,6 +5,10 @@
 #define SMPP_PREFIX "smpp:"
 #define URL_PREFIX "url:"
 
+enum {
+    MOST_ENDPOINTS = 4096, /* as every step looks at each, and senders choose their hosts */
+};
+
 static void endpoint_free(struct outbox_endpoint *endpoint)
 {
     tally_free(&endpoint->depth);
@@ -105,8 +109,14 @@ static struct bytes url_endpoint(struct coordinator *coordinator, struct bytes u
 
 static struct bytes endpoint_of(struct coordinator *coordinator, const struct envelope *envelope)
 {
-    return envelope->origin == ORIGIN_SMPP ? smpp_endpoint(coordinator, envelope->login)
-                                           : url_endpoint(coordinator, envelope->callback_url);
+    if (envelope->origin == ORIGIN_SMPP)
+        return smpp_endpoint(coordinator, envelope->login);
+    const struct outbox *outbox = &coordinator->outbox;
+    struct bytes name = url_endpoint(coordinator, envelope->callback_url);
+    if (HASH_COUNT(outbox->by_name) < MOST_ENDPOINTS || find_endpoint(outbox, name) != NULL)
+        return name;
+    return bytes_of(arena_format(&coordinator->arena, URL_PREFIX "login:%.*s",
+                                 BYTES_ARGUMENTS(envelope->login)));
 }
 
 void outbox_post_as(struct coordinator *coordinator, struct message_id id,

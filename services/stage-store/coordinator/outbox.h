@@ -4,6 +4,7 @@
  *
  *   smpp:LOGIN                the binds of one SMPP login
  *   url:SCHEME://HOST:PORT    one web server
+ *   url:login:LOGIN           one login's further web servers, while there are too many endpoints
  *   exhausted                 out of attempts, and kept for a replay
  *   assembling                the parts of inbound messages, due at their deadline
  */

@@ -163,3 +163,28 @@ Test(outbox, a_copy_that_outlasts_retention_tells_the_sender_nothing_more)
     bench_wait(2 * MINUTE);
     cr_assert_eq(events(NULL).items.count, 0);
 }
+
+/* Every step looks at every endpoint, so their number must have a bound. */
+Test(outbox, a_login_that_names_ever_new_hosts_gets_one_queue_for_the_rest)
+{
+    enum {
+        OWN_QUEUES = 4096,
+        HOSTS = OWN_QUEUES + 100,
+    };
+    for (int host = 0; host < HOSTS; host++)
+        post_to(host, 1);
+    struct envelope other = message();
+    other.login = BYTES("other");
+    cr_assert_eq(cancel(admit(other).id), RPC_RESULT_OK);
+
+    /* One claim for each queue. */
+    events("nobody");
+    struct rpc_claim_outbox_request request = {
+        .session = bench.outbox, .limit = 2 * HOSTS, .per_endpoint = 1};
+    const struct rpc_claim_outbox_response *first = bench_call(RPC_METHOD_CLAIM_OUTBOX, &request);
+    cr_assert_eq(first->items.count, OWN_QUEUES + 2);
+    assert_same_id(first->items.items[OWN_QUEUES + 1].event.message_id, other.id);
+
+    settle_all(*first, RPC_SETTLEMENT_DONE);
+    cr_assert_eq(events(NULL).items.count, HOSTS - OWN_QUEUES - 1);
+}
