@@ -28,7 +28,6 @@ struct rpc_call {
 
     /* For the owner's use; zeroed. */
     struct rpc_call *prev, *next;
-    void *context;
 };
 
 struct rpc_server_handlers {

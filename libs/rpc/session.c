@@ -105,8 +105,8 @@ static void on_attached(void *context, const struct rpc_reply *reply)
     } else {
         if (session->state.failure.text[0] != '\0')
             log_info("the session for %s is attached", purpose(session));
-        session->state = (struct rpc_session_state){
-            .id = response->session, .epoch = reply->epoch, .paused = response->paused};
+        session->state =
+            (struct rpc_session_state){.id = response->session, .paused = response->paused};
         session->last_id = response->session;
         session->lease = MAX(response->lease, SHORTEST_LEASE);
         session->attached_at = clock_monotonic();

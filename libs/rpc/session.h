@@ -23,7 +23,6 @@ struct rpc_session_options {
 
 struct rpc_session_state {
     uint64_t id; /* to put in requests; 0 while there is no session */
-    uint64_t epoch;
     bool paused;
     bool stopping;
     struct error failure; /* why `id` is 0; ERROR_OWNERSHIP if another holder has the lease */
