@@ -8,8 +8,7 @@ declare -A sets=(
     [build]="ca-certificates cmake curl gcc libc6-dev libcbor-dev libcurl4-openssl-dev
              libjansson-dev libmbedtls-dev libmicrohttpd-dev libnanopb-dev libnng-dev libpcre2-dev
              libpq-dev libsqlite3-dev libssl-dev libuv1-dev libxxhash-dev libyaml-dev make nanopb
-             libcrypt-dev
-             ninja-build pkgconf protobuf-compiler python3 python3-protobuf uthash-dev"
+             libcrypt-dev ninja-build pkgconf protobuf-compiler python3 python3-protobuf uthash-dev"
     [run]="ca-certificates curl libcbor0.8 libcrypt1 libcurl4 libjansson4 libmicrohttpd12 libnng1
            libpcre2-8-0 libpq5 libsqlite3-0 libssl3 libuv1 libyaml-0-2"
     [test]="chromium kannel libcriterion-dev libnet-smpp-perl openssl postgresql prometheus
@@ -48,8 +47,9 @@ done
 ((${#missing[@]} > 0)) || exit 0
 
 command -v apt-get >/dev/null || fail "this is not Debian; install the likes of: ${missing[*]}"
-((EUID == 0)) || command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
 echo "Installing ${missing[*]}"
+as_root true || fail "that needs root or sudo. Have root run this, and try again:
+    $(realpath "$0") $*"
 
 # Debian asks this program before it starts a daemon, and 101 forbids it. A policy that the machine
 # has already is left to decide.
