@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "base/file.h"
+#include "config/ports.h"
 #include "config/source.h"
 #include "config/text_file.h"
 
@@ -121,6 +122,8 @@ static void read_text(struct config *config, struct bytes text, struct problems 
     if (complete)
         check_dispatcher_providers(&source, config);
     config->instance_errors = problems->error_count - errors_before;
+    if (problems->error_count == 0)
+        ports_check(&source, config);
     if (complete) {
         report_unused_lines(&source);
         report_unused_variables(&source);

@@ -86,6 +86,28 @@ def test_check_reports_the_faults_of_all_three_files_at_once(gateway):
         assert error["line"] == line and cause in error["cause"]
 
 
+@pytest.mark.parametrize("keys, collides_with", [
+    ({"port": 27777}, "outSms.instance.smpp.srv.port"),
+    ({"port": 27777, "host": "127.0.0.1"}, "outSms.instance.smpp.srv.port"),
+    ({"tls.port": 8080, "proxy.port": 8080, "proxy.enabled": "true"}, "sendium.http.port"),
+    ({"port": 9461}, "sendium.ingress.admin.port"),
+    ({"port": 27777, "host": "127.0.0.2"}, None),
+    ({"port": 27777, "enabled": "false"}, None),
+    ({"port": 0, "proxy.port": 0, "proxy.enabled": "true"}, None),
+])
+def test_check_warns_of_a_port_that_is_given_out_twice(sandbox, keys, collides_with):
+    assert sandbox.run(BIN / "sendium", "init").returncode == 0
+    lines = ["enable=true", "type=smppserver", *(f"srv.{key}={keys[key]}" for key in keys)]
+    with open(sandbox.directory / "conf/smsg.properties", "a") as file:
+        file.writelines(f"outSms.instance.second.{line}\n" for line in lines)
+
+    report = json.loads(sandbox.run(BIN / "sendium", "check", "--json").stdout)
+
+    named = [collides_with in warning["cause"] and ".second.srv." in warning["cause"]
+             for warning in report["warnings"]]
+    assert (report["valid"], named) == (True, [True] if collides_with else [])
+
+
 def test_check_reports_the_profile_and_refuses_one_that_is_not_supported(gateway):
     gateway.write()
     assert json.loads(gateway.command("check", "--json").stdout) == {
