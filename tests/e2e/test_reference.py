@@ -6,6 +6,7 @@ import pytest
 
 from harness import BIN, REPOSITORY
 
+PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
 ROW = re.compile(r'^ +[A-Z]+\(\s*"([^"]+)",[^,]+,\s*KEY_\w+,\s*(?:NULL|"([^"]*)")', re.M)
 
 # The heading of settings.md that holds each table of keys.
@@ -59,3 +60,29 @@ def test_every_command_is_in_the_commands_page(sandbox):
     commands = listed("--help") + [f"store {name}" for name in listed("store", "--help")]
     page = read("docs/commands.md")
     assert [name for name in commands if not re.search(f"`sendium {name}[ `]", page)] == []
+
+
+def prose(page):
+    return re.sub(r"^ *```.*?^ *```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """The file and the anchor of each link that stays in the repository."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    assert [f"{page.name}: {target.name}#{anchor}"
+            for page in PAGES for target, anchor in links(page)
+            if not target.exists() or anchor and anchor not in anchors(target)] == []
+
+
+def test_the_readme_leads_to_every_page():
+    readme = REPOSITORY / "README.md"
+    assert set(PAGES) - {target for target, _ in links(readme)} == {readme}
