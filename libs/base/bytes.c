@@ -64,11 +64,23 @@ struct bytes bytes_trim(struct bytes bytes)
     return bytes;
 }
 
+/* Not memmem, for which AddressSanitizer checks all of the text, however early the find. */
+static const uint8_t *find(struct bytes text, struct bytes separator)
+{
+    for (const uint8_t *found; (found = memchr(text.data, separator.data[0], text.size)) != NULL;
+         text = bytes_skip(text, 1)) {
+        text = bytes_skip(text, (size_t)(found - text.data));
+        if (bytes_starts_with(text, separator))
+            return found;
+    }
+    return NULL;
+}
+
 bool bytes_split(struct bytes *rest, struct bytes separator, struct bytes *field)
 {
     if (rest->data == NULL)
         return false;
-    const uint8_t *found = memmem(rest->data, rest->size, separator.data, separator.size);
+    const uint8_t *found = find(*rest, separator);
     if (found == NULL) {
         *field = *rest;
         *rest = (struct bytes){0};

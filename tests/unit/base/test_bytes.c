@@ -24,6 +24,14 @@ Test(bytes, integers_are_whole_and_do_not_overflow)
         cr_assert_not(bytes_to_integer(bytes_of(bad[i]), &value), "%s", bad[i]);
 }
 
+Test(bytes, a_piece_of_a_separator_does_not_split)
+{
+    struct bytes rest = BYTES("a~b~~c~"), field;
+    cr_assert(bytes_split(&rest, BYTES("~~"), &field) && bytes_is(field, "a~b"));
+    cr_assert(bytes_split(&rest, BYTES("~~"), &field) && bytes_is(field, "c~"));
+    cr_assert_null(rest.data);
+}
+
 Test(reader, stays_failed_after_reading_past_the_end)
 {
     struct reader reader = reader_of(BYTES("\x01\x02name\0abc"));
