@@ -43,10 +43,11 @@ def plan(random, count, processes):
         spared = PHASES[index * len(PHASES) // count]
         last_victims = kills[-1].victims if kills and kills[-1].spared == spared else []
         starting = draw_starting(random, last_victims)
+        victims = draw_victims(random, [name for name in processes if name != spared], starting)
+        long_odds = 0.08 if "stage-store" in victims else 0.01
         kills.append(Kill(
-            spared, draw_victims(random, [name for name in processes if name != spared], starting),
-            starting,
+            spared, victims, starting,
             delay=0.001 * 100 ** random.random() if starting else random.uniform(0.1, 0.9),
             stall=random.uniform(0.05, 0.3) if not starting and random.random() < 0.4 else 0,
-            outage=LONG_OUTAGE if random.random() < 0.03 else random.uniform(0, 0.2)))
+            outage=LONG_OUTAGE if random.random() < long_odds else random.uniform(0, 0.2)))
     return kills
