@@ -86,3 +86,10 @@ def test_every_link_leads_to_a_file_and_a_heading():
 def test_the_readme_leads_to_every_page():
     readme = REPOSITORY / "README.md"
     assert set(PAGES) - {target for target, _ in links(readme)} == {readme}
+
+
+def test_every_path_that_a_page_names_exists():
+    paths = {path for page in PAGES for path in re.findall(
+        r"(?<![\w/.-])(?:deploy|docs|libs|proto|services|tests)/[\w./-]*\w", page.read_text())}
+    assert "deploy/quickstart.sh" in paths
+    assert [path for path in paths if not (REPOSITORY / path).exists()] == []
