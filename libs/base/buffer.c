@@ -12,14 +12,11 @@ void buffer_free(struct buffer *buffer)
     *buffer = (struct buffer){0};
 }
 
-uint8_t *buffer_reserve(struct buffer *buffer, size_t size)
+void buffer_grow(struct buffer *buffer, size_t size)
 {
-    if (buffer->data == NULL || size > buffer->capacity - buffer->size) {
-        ENSURE(size < SIZE_MAX / 2 - buffer->size);
-        buffer->capacity = MAX(buffer->size + size, MAX(buffer->capacity * 2, 256));
-        buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
-    }
-    return buffer->data + buffer->size;
+    ENSURE(size < SIZE_MAX / 2 - buffer->size);
+    buffer->capacity = MAX(buffer->size + size, MAX(buffer->capacity * 2, 256));
+    buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
 }
 
 void buffer_consume(struct buffer *buffer, size_t size)

@@ -26,8 +26,16 @@ static inline void buffer_clear(struct buffer *buffer)
     buffer->size = 0;
 }
 
+/* The rare half of buffer_reserve. */
+void buffer_grow(struct buffer *buffer, size_t size);
+
 /* Makes room for `size` more bytes and returns where they go. The caller adds to `size`. */
-uint8_t *buffer_reserve(struct buffer *buffer, size_t size);
+static inline uint8_t *buffer_reserve(struct buffer *buffer, size_t size)
+{
+    if (buffer->data == NULL || size > buffer->capacity - buffer->size)
+        buffer_grow(buffer, size);
+    return buffer->data + buffer->size;
+}
 
 /* Drops the first `size` bytes. */
 void buffer_consume(struct buffer *buffer, size_t size);
