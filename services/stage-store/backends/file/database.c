@@ -11,16 +11,12 @@
 
 #define DAMAGE_ADVICE "check it with `sendium store verify`, or restore a backup"
 
-/*
- * secure_delete, because a completed message's text must not linger in free pages. The log outlasts
- * a few journals, whose pages are the same each time, so that a checkpoint copies them once.
- */
+/* secure_delete, because a completed message's text must not linger in free pages. */
 static const char connection_settings[] = "PRAGMA journal_mode = WAL;"
                                           "PRAGMA synchronous = FULL;"
                                           "PRAGMA secure_delete = ON;"
                                           "PRAGMA temp_store = MEMORY;"
                                           "PRAGMA cache_size = -12000;"
-                                          "PRAGMA wal_autocheckpoint = 5000;"
                                           "PRAGMA journal_size_limit = 33554432;"
                                           "PRAGMA busy_timeout = 2000;";
 

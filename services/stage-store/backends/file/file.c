@@ -13,6 +13,12 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+enum {
+    PAGE_BYTES = 4096,
+    SHORTEST_LOG = 250, /* pages */
+    LONGEST_LOG = 5000,
+};
+
 struct file {
     struct sql_engine engine;
     int lock;
@@ -268,6 +274,16 @@ static bool prepare_all(struct file *file, struct error *error)
                 sqlite3_errmsg(file->database));
 }
 
+/*
+ * A long log outlasts a few journals, whose pages are the same each time, so a checkpoint copies
+ * them once. But what it holds has yet to take its room in the database file, out of the reserve.
+ */
+static void size_log(const struct file *file)
+{
+    int64_t pages = file->reserve / 8 / PAGE_BYTES;
+    sqlite3_wal_autocheckpoint(file->database, (int)MIN(MAX(pages, SHORTEST_LOG), LONGEST_LOG));
+}
+
 static bool is_absent(const char *directory)
 {
     char *path = string_format("%s/" FILE_DATABASE_NAME, directory);
@@ -293,8 +309,10 @@ static struct backend *open_file(const struct settings *settings, struct error *
     free(lock_path);
     free(path);
 
-    if (file->database != NULL && prepare_all(file, error))
+    if (file->database != NULL && prepare_all(file, error)) {
+        size_log(file);
         return &file->engine.backend;
+    }
     close_file(&file->engine.backend);
     return NULL;
 }
