@@ -5,4 +5,4 @@ find_library(SENDIUM_NNG nng REQUIRED)
 sendium_library(rpc
     SOURCES batch.c channel.c client.c frame.c mailbox.c server.c session.c transport.c
     PUBLIC config protocol PkgConfig::uv
-    PRIVATE ${SENDIUM_NNG} Threads::Threads)
+    PRIVATE net ${SENDIUM_NNG} Threads::Threads)

@@ -13,7 +13,7 @@
 
 struct channel;
 
-/* Each may close the channel. Neither runs inside another function of this header. */
+/* Each may close the channel. None runs inside another function of this header. */
 struct channel_handlers {
     void (*message)(void *context, uint32_t number, struct bytes message);
     void (*broken)(void *context, const char *cause); /* the last news; the owner must close it */

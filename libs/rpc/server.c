@@ -2,11 +2,10 @@
 
 #include "base/clock.h"
 #include "base/collections.h"
+#include "net/acceptor.h"
 #include "rpc/channel.h"
 #include "rpc/frame.h"
 #include "rpc/transport.h"
-
-#include <sys/resource.h>
 
 enum {
     MOST_PEERS = 1024,
@@ -246,14 +245,6 @@ static void on_accepted(struct operation *accept)
     accept_next(&server->accept_timer);
 }
 
-/* Most descriptors stay free for storage and for the services. */
-static size_t room_for_strangers(void)
-{
-    struct rlimit limit;
-    ENSURE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
-    return MIN(limit.rlim_cur / 4 + 1, MOST_STRANGERS);
-}
-
 struct rpc_server *rpc_server_open(uv_loop_t *loop, const struct rpc_endpoint *endpoint,
                                    uint64_t epoch, struct rpc_server_handlers handlers,
                                    struct error *error)
@@ -266,7 +257,8 @@ struct rpc_server *rpc_server_open(uv_loop_t *loop, const struct rpc_endpoint *e
     server->epoch = epoch;
     server->handlers = handlers;
     server->listener = listener;
-    server->most_strangers = room_for_strangers();
+    /* Most descriptors stay free for storage and for the services. */
+    server->most_strangers = acceptor_afford(MOST_STRANGERS, 4);
     mailbox_init(&server->mailbox, loop);
     operation_init(&server->accept, &server->mailbox, on_accepted);
     uv_timer_init(loop, &server->accept_timer);
