@@ -35,12 +35,13 @@ static inline struct bytes message_id_bytes(const struct message_id *id)
 
 static inline int message_id_compare(struct message_id a, struct message_id b)
 {
-    return memcmp(a.bytes, b.bytes, sizeof(a.bytes));
+    uint64_t rank_a = message_id_rank(a), rank_b = message_id_rank(b);
+    return rank_a != rank_b ? COMPARE(rank_a, rank_b) : memcmp(a.bytes, b.bytes, sizeof(a.bytes));
 }
 
 static inline bool message_id_equal(struct message_id a, struct message_id b)
 {
-    return message_id_compare(a, b) == 0;
+    return memcmp(a.bytes, b.bytes, sizeof(a.bytes)) == 0;
 }
 
 /* Ids that were made in a row hash to a row, so a batch finds its buckets in a few cache lines. */

@@ -182,6 +182,19 @@ ENGINE_CONTRACT(journal, rows_in_flight_pass_from_a_full_one_to_the_next)
         cr_assert_eq(count_in_table(f, SQL_PENDING_READ, first), 0);
         cr_assert_leq(stored_entries(f).count, 6);
     }
+
+    /* Once the traffic stops, no text of a completed message stays for more than two probes. */
+    for (unsigned number = 1001; number <= 1000 + 6 * ALIVE; number++) {
+        message.id = id_of(number);
+        WRITE(pending, admit, &message);
+        WRITE(pending, complete, message.id);
+    }
+    f->backend->type->ledger->probe(f->backend);
+    cr_assert_eq(count_in_table(f, SQL_PENDING_READ, ROUNDS * ALIVE), 0);
+    f->backend->type->ledger->probe(f->backend);
+    commit_without_reopening(f);
+    cr_assert_eq(count_in_table(f, SQL_PENDING_READ, ROUNDS * ALIVE), 1);
+    cr_assert_eq(stored_entries(f).count, 0);
 }
 
 static void add_statuses(struct fixture *f, unsigned first, unsigned count, bool concludes)

@@ -97,8 +97,15 @@ void status_finish(struct coordinator *coordinator, struct status *status,
     tally_add(coordinator, &coordinator->statuses.finished, 1);
 }
 
+static int compare_statuses(const struct status *a, const struct status *b)
+{
+    return message_id_compare(a->id, b->id);
+}
+
 void statuses_write(struct coordinator *coordinator)
 {
+    /* Binds answer out of turn, and an index takes rows fastest in its own order. */
+    HASH_SORT(coordinator->step.statuses, compare_statuses);
     for (struct status *status = coordinator->step.statuses; status; status = status->hh.next) {
         if (!status->changed)
             continue;

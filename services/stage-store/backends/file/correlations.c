@@ -55,7 +55,8 @@ static void generation_free(struct generation *generation)
 
 static uint32_t *bucket_of(const struct generation *generation, uint64_t key)
 {
-    return &generation->buckets[key >> (64 - BUCKET_BITS)];
+    /* The index has them as signed numbers. */
+    return &generation->buckets[(key >> (64 - BUCKET_BITS)) ^ (BUCKET_COUNT / 2)];
 }
 
 static void generation_add(struct generation *generation, struct entry entry)

@@ -45,6 +45,7 @@ struct sql_journal {
     int64_t next_entry;  /* ...up to here */
     size_t stored_bytes;
     uint64_t checksum; /* of the head of every operation so far */
+    bool has_filled;   /* since the last probe */
     size_t statuses_updated;
     unsigned without_statuses; /* how many journals, from this one on */
 };
@@ -186,6 +187,7 @@ static bool load(struct sql_engine *engine)
 
     journal->next_entry = 1;
     journal->without_statuses = 0;
+    journal->has_filled = false;
     begin_anew(journal);
     for (size_t table = 0; table < TABLE_COUNT; table++)
         young_clear(&journal->young[table]);
@@ -242,6 +244,7 @@ static void renew(struct sql_engine *engine, size_t room)
     for (int64_t number = journal->first_entry; number < journal->next_entry && works(engine);
          number++)
         engine->write(engine, SQL_JOURNAL_REMOVE, &(union sql_value){.integer = number});
+    journal->has_filled = room > 0;
     judge_statuses(journal);
     begin_anew(journal);
 
@@ -255,7 +258,7 @@ static void renew(struct sql_engine *engine, size_t room)
     }
 }
 
-void journal_settle(struct sql_engine *engine)
+static void settle(struct sql_engine *engine)
 {
     if (works(engine) && load(engine) &&
         engine->journal->stored_bytes + engine->journal->entry.size > 0)
@@ -267,6 +270,14 @@ static bool is_full(const struct sql_journal *journal, const struct young_table 
     return grown->count > journal->bounds.rows ||
            journal->stored_bytes + journal->entry.size > journal->bounds.bytes ||
            journal->next_entry - journal->first_entry >= journal->bounds.entries;
+}
+
+void journal_age(struct sql_engine *engine)
+{
+    if (engine->journal != NULL && engine->journal->has_filled)
+        engine->journal->has_filled = false;
+    else
+        settle(engine);
 }
 
 void journal_write(struct sql_engine *engine, enum sql_statement statement,
@@ -344,7 +355,7 @@ void journal_close(struct sql_engine *engine)
         struct backend *backend = &engine->backend;
         backend->type->rollback(backend);
         backend->type->begin(backend);
-        journal_settle(engine);
+        settle(engine);
         backend->type->commit(backend);
     }
     for (size_t table = 0; table < TABLE_COUNT; table++)

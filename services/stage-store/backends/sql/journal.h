@@ -7,7 +7,7 @@
  * `journal`, and is applied to a copy in memory, which reads merge with what the engine finds. A
  * row is either young or in its table, never both.
  *
- * At each probe and on closing, the rows that still live are moved into their tables and the
+ * At a probe and on closing, the rows that still live are moved into their tables and the
  * journal is emptied, in one transaction. A journal that fills before that is replaced by one that
  * begins with the rows in flight, unless they are many. After a crash or a failed commit the copy
  * is rebuilt from the journal.
@@ -46,8 +46,11 @@ void journal_write(struct sql_engine *engine, enum sql_statement statement,
 struct sql_rows journal_read(struct sql_engine *engine, enum sql_statement statement,
                              struct sql_rows parameters, struct arena *arena);
 
-/* Moves the young rows into their tables, in the present transaction. */
-void journal_settle(struct sql_engine *engine);
+/*
+ * At a probe: moves the young rows into their tables, in the present transaction. A journal that
+ * has filled since the last probe is left, as it holds nothing older and its rows are about to die.
+ */
+void journal_age(struct sql_engine *engine);
 
 /* An engine calls these: first thing in its commit, after any rollback, and before it closes. */
 void journal_finish(struct sql_engine *engine);

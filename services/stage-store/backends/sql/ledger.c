@@ -25,7 +25,7 @@ static void probe(struct backend *backend)
 {
     struct arena arena = {0};
     rows_list(backend, SQL_LEDGER_LIST, ROW(NUMBER(1)), &arena);
-    journal_settle(CONTAINER_OF(backend, struct sql_engine, backend));
+    journal_age(CONTAINER_OF(backend, struct sql_engine, backend));
     arena_free(&arena);
 }
 

@@ -13,6 +13,12 @@ int sql_value_compare(char type, const union sql_value *a, const union sql_value
     return type == 'b' ? bytes_compare(a->bytes, b->bytes) : COMPARE(a->integer, b->integer);
 }
 
+/* A key's columns are ids and integers. */
+static bool are_equal(char type, const union sql_value *a, const union sql_value *b)
+{
+    return type == 'd' ? message_id_equal(a->id, b->id) : a->integer == b->integer;
+}
+
 /* The first column is an id or an integer. */
 static struct young_row **bucket_of(const struct young_table *table, const union sql_value *first)
 {
@@ -30,8 +36,8 @@ struct young_row *young_find(const struct young_table *table, const union sql_va
     struct young_row *row = previous != NULL ? previous->next_in_bucket : *bucket_of(table, values);
     for (; row != NULL; row = row->next_in_bucket) {
         size_t same = 0;
-        while (same < count && sql_value_compare(table->shape->parameters[same], &row->values[same],
-                                                 &values[same]) == 0)
+        while (same < count &&
+               are_equal(table->shape->parameters[same], &row->values[same], &values[same]))
             same++;
         if (same == count)
             return row;
