@@ -111,9 +111,15 @@ static void write_what_gathered(struct coordinator *coordinator)
     sweeps_evict(coordinator);
     tallies_write(coordinator);
 
-    /* If only the receipt store commits, recovery learns from this what to complete. */
+    /*
+     * If only the receipt store commits, recovery learns from this what to complete. Routed work in
+     * memory is left behind like that by a commit that seemed to fail.
+     */
+    const struct storage *storage = &coordinator->storage;
+    bool commit_together = storage_shares(storage, STAGE_RECEIPTS, STAGE_PENDING) &&
+                           storage_shares(storage, STAGE_RECEIPTS, STAGE_ROUTED_WORK);
     struct message_ids ids = coordinator->step.handed_off;
-    if (ids.count > 0 && !storage_shares(&coordinator->storage, STAGE_PENDING, STAGE_RECEIPTS)) {
+    if (ids.count > 0 && !commit_together) {
         struct ledger_entry entry = {.name = BYTES(LEDGER_HANDOFFS),
                                      .data = bytes_at(ids.items, ids.count * sizeof(*ids.items))};
         ledger_write(coordinator, STAGE_RECEIPTS, &entry);

@@ -148,6 +148,20 @@ Test(recovery, a_committed_handoff_completes_its_work_without_the_dispatcher)
     bench_finish();
 }
 
+Test(recovery, a_handoff_whose_answer_was_lost_ends_its_copy_without_the_dispatcher)
+{
+    FOR_EACH_PROFILE(profile) {
+        struct message_id id = admit_one();
+        route_all("a,b");
+        struct rpc_complete_request outcome = complete_request(id, "a", NO_RECEIPT);
+        bench_fail_next_commit(bench.settings.profile.receipts, COMMIT_LOSES_ITS_ANSWER);
+        cr_assert_eq(bench_try(RPC_METHOD_COMPLETE, &outcome)->failure.kind, ERROR_UNAVAILABLE);
+        bench_wait(SECOND);
+        cr_assert_eq(claim(lease("a", NULL, 0), 10).work.count, 0, "%s", profile);
+        cr_assert_eq(claim(lease("b", NULL, 0), 10).work.count, 1, "%s", profile);
+    }
+}
+
 Test(recovery, a_restart_neither_loses_nor_extends_a_multipart_deadline)
 {
     bench_start("fff");
