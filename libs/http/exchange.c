@@ -394,7 +394,9 @@ enum MHD_Result exchange_on_progress(void *context, struct MHD_Connection *conne
                                      const char *path, const char *method, const char *version,
                                      const char *piece, size_t *piece_size, void **slot)
 {
-    (void)context, (void)connection;
+    (void)connection;
+    struct exchanges *all = context;
+    all->runs_without_news = 0;
     struct exchange *exchange = *slot;
     if (exchange->seat.evicted)
         return MHD_NO; /* it could not be answered */

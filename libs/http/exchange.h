@@ -32,6 +32,7 @@ struct exchanges {
         *holders; /* of a large body or answer that waits for its client, oldest first */
     size_t held;  /* bytes of all large bodies and answers */
     bool closing;
+    unsigned runs_without_news; /* of the library, since a socket or a request had any */
 };
 
 /* Answers the requests that wait, and any further ones, with 503. */

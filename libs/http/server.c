@@ -10,6 +10,8 @@ enum {
     IDLE_SECONDS = 75, /* longer than the minute for which load balancers keep a connection */
     LARGEST_PEM_FILE = 1024 * 1024,
     MOST_CLOSING_RUNS = 16,
+    RUNS_BEFORE_PAUSING = 8,
+    LONGEST_PAUSE = 50,
 };
 
 struct http_server {
@@ -33,6 +35,10 @@ static void run(struct http_server *server)
 
     MHD_UNSIGNED_LONG_LONG timeout;
     bool timed = MHD_get_timeout(server->daemon, &timeout) == MHD_YES;
+    /* While a client stalls in its TLS handshake, the library always asks to run again at once. */
+    if (timed && timeout == 0 && server->exchanges.tls &&
+        ++server->exchanges.runs_without_news > RUNS_BEFORE_PAUSING)
+        timeout = MIN(server->exchanges.runs_without_news - RUNS_BEFORE_PAUSING, LONGEST_PAUSE);
     if (timed && timeout == 0) {
         uv_idle_start(&server->soon, on_soon);
         return;
@@ -58,7 +64,9 @@ static void on_readable(uv_poll_t *poll, int status, int events)
 {
     (void)status;
     (void)events;
-    run(poll->data);
+    struct http_server *server = poll->data;
+    server->exchanges.runs_without_news = 0;
+    run(server);
 }
 
 static void on_resumed(struct exchanges *exchanges)

@@ -179,6 +179,14 @@ def test_tls_handshakes_that_stall_keep_nobody_out(gateway, sandbox):
         client.send(head(gateway.sendsms_target()))
         assert client.answer().status == 202
 
+    # They cost no processor time while they stall, and hold up no large request.
+    crowd(sandbox, 5, gateway.http_port, hello)
+    with within(gateway, mebibytes=24, seconds=0.2):
+        time.sleep(1)
+    began, body = time.monotonic(), b"text=" + b"+" * 3 * MIB
+    client.send(form_head(len(body)) + body)
+    assert client.answer().status == 401 and time.monotonic() - began < 5
+
 
 def test_a_flood_of_guesses_at_a_hash_keeps_out_neither_its_owner_nor_others(gateway, sandbox):
     made = sandbox.run("openssl", "passwd", "-6", "-salt", "rounds=100000$salt", "right").stdout
