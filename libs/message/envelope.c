@@ -80,6 +80,8 @@ static const struct field fields[] = {
     [39] = FIELD(fields[2], FIELD_BYTES, 0),
     [40] = FIELD(fields[3], FIELD_BYTES, 0),
     [41] = FIELD(reference, FIELD_BYTES, REFERENCE_LONGEST),
+    [42] = FIELD(not_before_is_relative, FIELD_U8, 1),
+    [43] = FIELD(expiry_is_relative, FIELD_U8, 1),
 };
 
 _Static_assert(sizeof(bool) == 1, "a bool is stored as a FIELD_U8");

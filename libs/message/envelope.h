@@ -99,6 +99,13 @@ struct envelope {
     int64_t not_before; /* 0: now */
     int64_t expires_at; /* 0: the sender gave no validity, so sendium.sms.max-age applies */
 
+    /*
+     * The sender asked for an interval, which is the time's distance from `accepted_at`. Otherwise
+     * it named the time, which then follows the wall clock.
+     */
+    bool not_before_is_relative;
+    bool expiry_is_relative;
+
     uint8_t receipt_events;    /* enum receipt_event bits; 0 if nobody listens */
     uint8_t receipt_mask;      /* the dlr-mask or registered_delivery that they were made from */
     struct bytes callback_url; /* with its escapes unexpanded */

@@ -6,7 +6,7 @@
 #include <frame.pb.h>
 
 enum {
-    RPC_API_VERSION = 1,
+    RPC_API_VERSION = 2,
     FRAME_LARGEST = 2 + UINT16_MAX, /* with its size */
 };
 

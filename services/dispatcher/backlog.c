@@ -89,12 +89,11 @@ static struct work *find(const struct backlog *backlog, struct work_key key)
     return work;
 }
 
-void backlog_add(struct backlog *backlog, const struct rpc_work *claimed, int64_t now,
-                 int64_t wall_now)
+void backlog_add(struct backlog *backlog, const struct rpc_work *claimed, int64_t now)
 {
     if (find(backlog, (struct work_key){claimed->id, claimed->generation}) != NULL)
         return;
-    struct work *work = work_create(claimed, now, wall_now);
+    struct work *work = work_create(claimed, now);
     if (backlog->filters != NULL)
         work = work_filter(work, *backlog->filters, backlog->provider);
     HASH_ADD_ID(backlog->held, key, work);

@@ -37,8 +37,7 @@ struct backlog {
 void backlog_free(struct backlog *backlog);
 
 /* Ignores work that is held already. */
-void backlog_add(struct backlog *backlog, const struct rpc_work *claimed, int64_t now,
-                 int64_t wall_now);
+void backlog_add(struct backlog *backlog, const struct rpc_work *claimed, int64_t now);
 
 /*
  * The next part to send, which is in flight from now on, or NULL. Without `may_begin`, only of a

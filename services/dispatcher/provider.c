@@ -159,9 +159,8 @@ static void on_claimed(void *context, const struct rpc_reply *reply)
     } else if (response->work.count > 0) {
         FAILURE_POINT("worker-processing");
         int64_t now = clock_monotonic();
-        int64_t wall_now = clock_now();
         EACH(work, response->work)
-            backlog_add(&provider->backlog, work, now, wall_now);
+            backlog_add(&provider->backlog, work, now);
     }
     advance(provider);
 }

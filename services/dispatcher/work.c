@@ -19,12 +19,12 @@ static void keep_envelope(struct work *work, struct bytes encoded)
     }
 }
 
-struct work *work_create(const struct rpc_work *claimed, int64_t now, int64_t wall_now)
+struct work *work_create(const struct rpc_work *claimed, int64_t now)
 {
     struct work *work = memory_allocate(1, sizeof(*work) + claimed->envelope.size);
     work->key = (struct work_key){claimed->id, claimed->generation};
     work->reports = claimed->reports;
-    work->expires_at = now + (claimed->expires_at - wall_now);
+    work->expires_at = now + claimed->lifetime;
     work->refusals = claimed->attempts & MOST_REFUSALS;
     work->unanswered = claimed->attempts >> UNANSWERED_SHIFT;
     keep_envelope(work, claimed->envelope);

@@ -62,7 +62,7 @@ struct work {
 };
 
 /* Copies `claimed`. Work with a damaged envelope has failed already. `now` is monotonic. */
-struct work *work_create(const struct rpc_work *claimed, int64_t now, int64_t wall_now);
+struct work *work_create(const struct rpc_work *claimed, int64_t now);
 /* Runs the provider's filters on new work. What it returns takes the place of `work`. */
 struct work *work_filter(struct work *work, struct routing *filters, const char *provider);
 

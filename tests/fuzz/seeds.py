@@ -41,7 +41,7 @@ def call(method, fields, in_session=False):
 
 
 def frame(method, fields):
-    head = protobuf({1: 1, 2: method.encode(), 3: 100, 4: b"token"})
+    head = protobuf({1: 2, 2: method.encode(), 3: 100, 4: b"token"})
     return bytes([METHODS.index(method), 0, len(head)]) + head + protobuf(fields)
 
 

@@ -45,7 +45,7 @@ bool dispatch_poll_claim(struct coordinator *coordinator, struct call *call)
             .generation = taken->work.generation,
             .envelope = arena_copy(call->arena, taken->envelope),
             .reports = taken->work.reports,
-            .expires_at = taken->expires_at,
+            .lifetime = taken->expires_at - coordinator->now,
             .attempts = taken->work.attempts,
         };
     }

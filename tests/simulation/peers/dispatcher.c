@@ -68,8 +68,11 @@ static void release(struct peer *peer, struct holding *holding)
     struct rpc_release_request *request = NEW_REQUEST(rpc_release_request);
     request->session = peer->session;
     uint32_t attempts = draw(2);
-    *ADD(request->work) = (struct rpc_returned){holding->id, holding->generation,
-                                                attempts * draw(2 * SECOND), attempts, one_in(2)};
+    *ADD(request->work) = (struct rpc_returned){.id = holding->id,
+                                                .generation = holding->generation,
+                                                .delay = attempts * draw(2 * SECOND),
+                                                .attempts = attempts,
+                                                .reroute = one_in(2)};
     trace("%s releases %s", peer->name, holding->message->name);
     REMOVE(peer->held, holding);
     peer_call(peer, RPC_METHOD_RELEASE, request);

@@ -27,9 +27,9 @@ static void add_attempted(uint8_t number, uint8_t priority, size_t parts, uint32
     envelope_encode(&envelope, &encoded);
     struct rpc_work work = {.id = envelope.id,
                             .envelope = buffer_bytes(&encoded),
-                            .expires_at = EXPIRY,
+                            .lifetime = EXPIRY - NOW,
                             .attempts = attempts};
-    backlog_add(&backlog, &work, NOW, NOW);
+    backlog_add(&backlog, &work, NOW);
     buffer_free(&encoded);
 }
 
@@ -180,8 +180,8 @@ Test(backlog, nothing_is_sent_after_its_validity)
 
 Test(backlog, a_damaged_envelope_fails_alone)
 {
-    struct rpc_work work = {.envelope = BYTES("junk"), .expires_at = EXPIRY};
-    backlog_add(&backlog, &work, NOW, NOW);
+    struct rpc_work work = {.envelope = BYTES("junk"), .lifetime = EXPIRY - NOW};
+    backlog_add(&backlog, &work, NOW);
     add(1, 2, 1);
     cr_assert_eq(backlog.ended->ending, RPC_ENDING_FAILED);
     cr_assert_eq(number_of(next()), 1);

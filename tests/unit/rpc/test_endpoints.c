@@ -171,9 +171,9 @@ Test(endpoints, a_bad_frame_is_refused_with_its_cause)
         const char *cause;
     } cases[] = {
         {BYTES("\000"), ERROR_INVALID, "frame"},
-        {BYTES("\000\002\010\002"), ERROR_UNSUPPORTED, "versions 2 and 1"},
-        {BYTES("\000\007\010\001\022\003Fly"), ERROR_UNSUPPORTED, "no method Fly"},
-        {BYTES("\000\011\010\001\022\005Admit\012\177"), ERROR_INVALID, "malformed"},
+        {BYTES("\000\002\010\001"), ERROR_UNSUPPORTED, "versions 1 and 2"},
+        {BYTES("\000\007\010\002\022\003Fly"), ERROR_UNSUPPORTED, "no method Fly"},
+        {BYTES("\000\011\010\002\022\005Admit\012\177"), ERROR_INVALID, "malformed"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct frame_request request;
