@@ -26,6 +26,7 @@ void outcome_report(const struct work *work, const struct provider_settings *set
         .status = work->status,
         .reason = bytes_of(work->reason),
         .reports = work->reports,
+        .recipient = work->envelope.to.text,
     };
     if (work->reports && envelope_has_listener(&work->envelope))
         outcome->envelope = work->encoded;

@@ -4,7 +4,8 @@
 #include "dispatcher/dialect.h"
 
 enum {
-    LONGEST_RECEIPT_FIELD = 512
+    LONGEST_RECEIPT_FIELD = 512,
+    LONGEST_ADDRESS = 64, /* as in data_sm */
 };
 
 struct uncommitted_receipt {
@@ -62,7 +63,7 @@ static void report(struct receipts *receipts, const struct smpp_pdu *pdu,
 
     struct arena *arena;
     struct rpc_complete_request *batch =
-        rpc_batch_add(receipts->completions, text.size + code.size + 256, &arena);
+        rpc_batch_add(receipts->completions, text.size + code.size + 384, &arena);
     if (code.size == 0 && receipt->network_error.size == 3)
         code = bytes_of(arena_format(
             arena, "%03d", receipt->network_error.data[1] << 8 | receipt->network_error.data[2]));
@@ -75,6 +76,8 @@ static void report(struct receipts *receipts, const struct smpp_pdu *pdu,
         .error = arena_copy(arena, dialect_error_code(settings->receipt_errors, code)),
         .text = arena_copy(arena, text),
         .received_at = clock_now(),
+        .from = arena_copy(arena, bytes_head(pdu->source.text, LONGEST_ADDRESS)),
+        .to = arena_copy(arena, bytes_head(pdu->destination.text, LONGEST_ADDRESS)),
     };
 }
 
