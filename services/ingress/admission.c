@@ -294,10 +294,9 @@ static void enqueue_key(struct batch *batch, const struct submission *submission
     batch->admission->waiting_bytes += bytes;
 }
 
-static bool prepare(const struct credential *credential, struct envelope *envelope, int64_t now,
-                    size_t *parts, struct refusal *refusal)
+static bool prepare(const struct credential *credential, struct envelope *envelope, size_t *parts,
+                    struct refusal *refusal)
 {
-    envelope->accepted_at = now;
     envelope->login = credential->login;
     if (envelope->account.data == NULL)
         envelope->account = credential->account;
@@ -313,10 +312,9 @@ static bool prepare(const struct credential *credential, struct envelope *envelo
 }
 
 bool admission_prepare(struct admission *admission, const struct credential *credential,
-                       struct envelope *envelope, int64_t now, size_t *parts,
-                       struct refusal *refusal)
+                       struct envelope *envelope, size_t *parts, struct refusal *refusal)
 {
-    if (prepare(credential, envelope, now, parts, refusal))
+    if (prepare(credential, envelope, parts, refusal))
         return true;
     admission->metrics.refused[refusal->cause]++;
     return false;
@@ -325,12 +323,11 @@ bool admission_prepare(struct admission *admission, const struct credential *cre
 static bool may_admit(struct admission *admission, const struct submission *submission,
                       int64_t microseconds, struct refusal *refusal)
 {
-    int64_t now = clock_now();
     size_t cost =
         submission->prepared_parts; /* the same whether the sender splits a text or we do */
     for (size_t i = 0; i < submission->count && submission->prepared_parts == 0; i++) {
         size_t parts;
-        if (!prepare(submission->credential, &submission->envelopes[i], now, &parts, refusal))
+        if (!prepare(submission->credential, &submission->envelopes[i], &parts, refusal))
             return false;
         cost += parts;
     }

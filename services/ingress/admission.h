@@ -34,8 +34,9 @@ struct submission {
     const struct credential *credential; /* used only during admission_submit */
 
     /*
-     * The dialect fills in what the client said. Admission sets `id`, `accepted_at` and `login`,
-     * gives an unset `account` its default, and lowers `priority` to the login's highest.
+     * The dialect fills in what the client said, and `accepted_at`, from which it counted the
+     * client's intervals. Admission sets `id` and `login`, gives an unset `account` its default,
+     * and lowers `priority` to the login's highest.
      */
     struct envelope *envelopes;
     size_t count;
@@ -59,7 +60,7 @@ void admission_destroy(struct admission *admission);
 
 /* Completes and validates one envelope ahead of admission_submit, so that it can fail alone. */
 MUST_CHECK bool admission_prepare(struct admission *admission, const struct credential *credential,
-                                  struct envelope *envelope, int64_t now, size_t *parts,
+                                  struct envelope *envelope, size_t *parts,
                                   struct refusal *refusal);
 
 /* Copies and queues all of the envelopes, or refuses them all and never calls `done`. */

@@ -75,8 +75,20 @@ static uint8_t events_of_mask(int64_t mask)
     return wanted;
 }
 
-static void take_options(const struct parameters *parameters, int64_t now,
-                         struct envelope *envelope)
+static void take_intervals(const struct parameters *parameters, struct envelope *envelope)
+{
+    const int64_t *numbers = parameters->numbers;
+    if (numbers[PARAMETER_DEFERRED] > 0)
+        envelope->not_before = envelope->accepted_at + numbers[PARAMETER_DEFERRED] * MINUTE;
+    if (numbers[PARAMETER_VALIDITY] > 0)
+        envelope->expires_at = envelope->accepted_at + numbers[PARAMETER_VALIDITY] * MINUTE;
+    else if (numbers[PARAMETER_VALIDITY] == 0 && parameters->kannel)
+        envelope->expires_at = envelope->accepted_at + shortest_validity;
+    envelope->not_before_is_relative = envelope->not_before != 0;
+    envelope->expiry_is_relative = envelope->expires_at != 0;
+}
+
+static void take_options(const struct parameters *parameters, struct envelope *envelope)
 {
     const struct bytes *values = parameters->values;
     const int64_t *numbers = parameters->numbers;
@@ -91,12 +103,6 @@ static void take_options(const struct parameters *parameters, int64_t now,
     }
     envelope->protocol_id = (uint8_t)MAX(numbers[PARAMETER_PID], 0);
     envelope->esm_class = numbers[PARAMETER_RPI] > 0 ? ESM_REPLY_PATH : 0;
-    if (numbers[PARAMETER_DEFERRED] > 0)
-        envelope->not_before = now + numbers[PARAMETER_DEFERRED] * MINUTE;
-    if (numbers[PARAMETER_VALIDITY] > 0)
-        envelope->expires_at = now + numbers[PARAMETER_VALIDITY] * MINUTE;
-    else if (numbers[PARAMETER_VALIDITY] == 0 && parameters->kannel)
-        envelope->expires_at = now + shortest_validity;
 
     if (values[PARAMETER_DLR_URL].size > 0) {
         int64_t mask = numbers[PARAMETER_DLR_MASK];
@@ -164,12 +170,13 @@ static bool address_copies(const struct parameters *parameters, const struct env
 bool compose_envelopes(struct parameters *parameters, int64_t now, struct arena *arena,
                        struct envelopes *envelopes, struct refusal *refusal)
 {
-    struct envelope model = {0};
+    struct envelope model = {.accepted_at = now};
     if (!check_presence(parameters, refusal) || !parameters_read_numbers(parameters, refusal) ||
         !content_compose(parameters, arena, &model, refusal))
         return false;
     model.from = read_sender(parameters->values[PARAMETER_FROM]);
-    take_options(parameters, now, &model);
+    take_options(parameters, &model);
+    take_intervals(parameters, &model);
     return address_copies(parameters, &model, arena, envelopes, refusal) &&
            meta_data_apply(parameters, arena, *envelopes, refusal);
 }

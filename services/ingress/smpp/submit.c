@@ -73,12 +73,15 @@ static uint8_t receipt_events_of(uint8_t registered_delivery)
     return events;
 }
 
+static bool is_relative(struct bytes time)
+{
+    return bytes_ends_with(time, BYTES("R"));
+}
+
 static bool read_times(const struct smpp_pdu *request, struct envelope *envelope,
                        struct refusal *refusal)
 {
-    if (request->schedule_delivery_time.size == 0 && request->validity_period.size == 0)
-        return true;
-    int64_t now = clock_now();
+    int64_t now = envelope->accepted_at;
     if (!smpp_time_parse(request->schedule_delivery_time, now, &envelope->not_before))
         return REFUSE(refusal, REFUSAL_SCHEDULE, "schedule_delivery_time is not an SMPP time");
     if (!smpp_time_parse(request->validity_period, now, &envelope->expires_at))
@@ -86,6 +89,9 @@ static bool read_times(const struct smpp_pdu *request, struct envelope *envelope
     /* A relative period of zero is how some clients ask for the default. */
     if (envelope->expires_at == now)
         envelope->expires_at = 0;
+    envelope->not_before_is_relative = is_relative(request->schedule_delivery_time);
+    envelope->expiry_is_relative =
+        envelope->expires_at != 0 && is_relative(request->validity_period);
     return true;
 }
 
@@ -112,6 +118,7 @@ static bool read_envelope(const struct smpp_pdu *request, const struct smpp_poli
     bool prioritised = request->priority_flag > 0 && request->priority_flag < PRIORITY_COUNT;
     *envelope = (struct envelope){
         .origin = ORIGIN_SMPP,
+        .accepted_at = clock_now(),
         .ingress = bytes_of(policy->name),
         .from = address_of(request->source),
         .to = address_of(request->destination),

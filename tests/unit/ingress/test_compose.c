@@ -29,7 +29,6 @@ static const struct envelope *compose(enum dialect dialect, const char *query)
         !parameters_add_form(&parameters, BYTES("from=Shop&to=123&text=hi"), &arena, &refusal) ||
         !compose_envelopes(&parameters, now, &arena, &envelopes, &refusal))
         return NULL;
-    envelopes.items->accepted_at = now;
     size_t parts;
     return validate_envelope(envelopes.items, &parts, &refusal) ? envelopes.items : NULL;
 }
@@ -101,6 +100,20 @@ Test(compose, receipts_are_asked_for_only_with_a_url)
     cr_assert_eq(compose(KANNEL, "dlr-url=http://h/")->receipt_events, 0);
     cr_assert_eq(compose(KANNEL, "dlrurl=http://h/&dlrmask=9")->receipt_events,
                  RECEIPT_DELIVERED | RECEIPT_SUBMITTED);
+}
+
+Test(compose, deferred_and_validity_are_intervals_from_the_acceptance)
+{
+    for (enum dialect dialect = SENDSMS; dialect <= KANNEL; dialect++) {
+        const struct envelope *envelope = compose(dialect, "deferred=30&validity=35");
+        cr_assert(envelope->not_before_is_relative && envelope->expiry_is_relative);
+        cr_assert_eq(envelope->not_before - envelope->accepted_at, 30 * MINUTE);
+        cr_assert_eq(envelope->expires_at - envelope->accepted_at, 35 * MINUTE);
+
+        envelope = compose(dialect, "deferred=0");
+        cr_assert(!envelope->not_before_is_relative && !envelope->expiry_is_relative);
+    }
+    cr_assert(compose(KANNEL, "validity=0")->expiry_is_relative);
 }
 
 Test(compose, the_validator_names_what_is_wrong)

@@ -85,3 +85,24 @@ Test(envelope, newer_versions_and_bad_values_are_told_apart)
     cr_assert_eq(decode_sealed(BYTES("\xA3\x00\x01\x04\x5B\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF"), &got),
                  ERROR_CORRUPT);
 }
+
+Test(id, ids_keep_rising_while_the_clock_steps_either_way)
+{
+    const int64_t start = INT64_C(1800000000000), hour = 3600000;
+    const int64_t readings[] = {start, start + hour, start, start - hour, start + 2 * hour};
+    struct message_id_source source = {0};
+    struct message_id last = {0};
+    for (size_t i = 0; i < COUNT_OF(readings); i++) {
+        for (int made = 0; made < 10000; made++) {
+            struct message_id id = message_id_next(&source, readings[i]);
+            cr_assert_lt(message_id_compare(last, id), 0);
+            last = id;
+        }
+    }
+}
+
+Test(id, a_restart_that_meets_the_same_time_again_makes_another_id)
+{
+    struct message_id_source before = {0}, after = {0};
+    cr_assert_not(message_id_equal(message_id_next(&before, 1), message_id_next(&after, 1)));
+}

@@ -11,7 +11,6 @@ enum {
 
 struct draft {
     struct envelope *envelope;
-    int64_t now;
     struct arena *arena;
     struct refusal *refusal;
 };
@@ -115,7 +114,7 @@ static bool read_send_at(struct draft *draft, const json_t *value)
     int64_t instant;
     if (!read_time(value, &instant))
         return false;
-    draft->envelope->not_before = instant > draft->now ? instant : 0;
+    draft->envelope->not_before = instant > draft->envelope->accepted_at ? instant : 0;
     return true;
 }
 
@@ -229,8 +228,9 @@ bool draft_read(json_t *message, int64_t now, struct arena *arena, struct envelo
     }
 
     envelope->origin = ORIGIN_JSON;
+    envelope->accepted_at = now;
     envelope->priority = PRIORITY_DEFAULT;
-    struct draft draft = {envelope, now, arena, refusal};
+    struct draft draft = {envelope, arena, refusal};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (!read_field(&draft, &fields[i], values[i])) {
             *field = fields[i].name;

@@ -94,8 +94,7 @@ static struct rpc_ingress_verdict judge(const struct v1_call *call,
     const char *field;
     if (draft_read(message, now, arena, envelope, &field, &refusal)) {
         size_t parts;
-        if (admission_prepare(call->ingress->admission, credential, envelope, now, &parts,
-                              &refusal))
+        if (admission_prepare(call->ingress->admission, credential, envelope, &parts, &refusal))
             return (struct rpc_ingress_verdict){.parts = (uint32_t)parts,
                                                 .is_ucs2 = envelope->alphabet == ALPHABET_UCS2};
         field = draft_field_of(refusal.cause);
