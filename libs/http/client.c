@@ -1,5 +1,6 @@
 #include "http/client.h"
 
+#include "base/clock.h"
 #include "base/collections.h"
 
 #include <curl/curl.h>
@@ -15,6 +16,9 @@ struct transfer {
     struct http_client *client;
     CURL *easy;
     struct curl_slist *headers;
+    uv_timer_t deadline;
+    int64_t answer_timeout;
+    bool connected;
     bool met_denied, met_allowed; /* among the addresses that the name resolved to */
     size_t discarded;
     http_call_handler *handler;
@@ -37,41 +41,70 @@ struct http_client {
     struct watch *watches;
 };
 
+static void free_owner(uv_handle_t *handle)
+{
+    free(handle->data);
+}
+
 static void free_transfer(struct transfer *transfer)
 {
     DL_DELETE(transfer->client->transfers, transfer);
     curl_multi_remove_handle(transfer->client->multi, transfer->easy);
     curl_easy_cleanup(transfer->easy);
     curl_slist_free_all(transfer->headers);
-    free(transfer);
+    uv_close((uv_handle_t *)&transfer->deadline, free_owner);
 }
 
-static enum error_kind kind_of(CURLcode code)
+static void explain(const struct transfer *transfer, CURLcode code, struct error *error)
 {
-    if (code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL)
-        return ERROR_INVALID;
-    return code == CURLE_OPERATION_TIMEDOUT ? ERROR_TIMEOUT : ERROR_UNAVAILABLE;
+    bool bad_url = code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL;
+    if (transfer->met_denied && !transfer->met_allowed)
+        error_set(error, ERROR_DENIED, "the address is in a denied range");
+    else if (transfer->discarded > MOST_DISCARDED)
+        error_set(error, ERROR_UNAVAILABLE, "the answer goes on and on without a final status");
+    else if (code != CURLE_OPERATION_TIMEDOUT)
+        error_set(error, bad_url ? ERROR_INVALID : ERROR_UNAVAILABLE, "%s",
+                  curl_easy_strerror(code));
+    else if (transfer->connected)
+        error_set(error, ERROR_TIMEOUT, "no answer came in time");
+    else if (transfer->met_allowed)
+        error_set(error, ERROR_TIMEOUT, "no connection was made in time");
+    else
+        error_set(error, ERROR_TIMEOUT, "the host's name was not resolved in time");
+}
+
+static struct http_answer answer_of(const struct transfer *transfer)
+{
+    long status = 0;
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &seconds);
+    return (struct http_answer){(int)status, MIN(MAX(seconds, 0), NEVER / SECOND) * SECOND};
 }
 
 static void finish(struct transfer *transfer, CURLcode code)
 {
     /* A status is the answer, even if its body then broke off. */
-    long status = 0;
-    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
-    bool answered = status >= 200;
-
+    struct http_answer answer = answer_of(transfer);
+    bool answered = answer.status >= 200;
     struct error error;
-    if (transfer->met_denied && !transfer->met_allowed)
-        error_set(&error, ERROR_DENIED, "the address is in a denied range");
-    else if (!answered && transfer->discarded > MOST_DISCARDED)
-        error_set(&error, ERROR_UNAVAILABLE, "the answer goes on and on without a final status");
-    else if (!answered)
-        error_set(&error, kind_of(code), "%s", curl_easy_strerror(code));
+    if (!answered)
+        explain(transfer, code, &error);
 
     http_call_handler *handler = transfer->handler;
     void *context = transfer->context;
     free_transfer(transfer);
-    handler(context, answered ? (int)status : 0, answered ? NULL : &error);
+    handler(context, answered ? answer : (struct http_answer){0}, answered ? NULL : &error);
+}
+
+static void on_deadline(uv_timer_t *deadline)
+{
+    finish(deadline->data, CURLE_OPERATION_TIMEDOUT);
+}
+
+static void set_deadline(struct transfer *transfer, int64_t after)
+{
+    uv_timer_start(&transfer->deadline, on_deadline, (uint64_t)after, 0);
 }
 
 static void advance(struct http_client *client, curl_socket_t socket, int events)
@@ -108,11 +141,6 @@ static void on_poll(uv_poll_t *poll, int status, int events)
     int flags = ((events & UV_READABLE) ? CURL_CSELECT_IN : 0) |
                 ((events & UV_WRITABLE) ? CURL_CSELECT_OUT : 0);
     advance(watch->client, watch->socket, status < 0 ? CURL_CSELECT_ERR : flags);
-}
-
-static void free_owner(uv_handle_t *handle)
-{
-    free(handle->data);
 }
 
 static void close_watch(struct watch *watch)
@@ -186,9 +214,13 @@ static curl_socket_t on_open_socket(void *context, curlsocktype purpose, struct 
 static int on_connected(void *context, char *peer, char *local, int peer_port, int local_port)
 {
     (void)local, (void)peer_port, (void)local_port;
+    struct transfer *transfer = context;
     struct ip_address address;
-    bool denied = ip_address_parse(bytes_of(peer), &address) && !allows(context, address);
-    return denied ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+    if (ip_address_parse(bytes_of(peer), &address) && !allows(transfer, address))
+        return CURL_PREREQFUNC_ABORT;
+    transfer->connected = true;
+    set_deadline(transfer, transfer->answer_timeout);
+    return CURL_PREREQFUNC_OK;
 }
 
 static size_t discard(char *data, size_t size, size_t count, void *context)
@@ -278,9 +310,15 @@ void http_client_call(struct http_client *client, const struct http_call *call,
     if (easy == NULL)
         memory_exhausted();
     struct transfer *transfer = NEW(struct transfer);
-    *transfer =
-        (struct transfer){.client = client, .easy = easy, .handler = handler, .context = context};
+    *transfer = (struct transfer){.client = client,
+                                  .easy = easy,
+                                  .answer_timeout = call->timeouts.answer,
+                                  .handler = handler,
+                                  .context = context};
     DL_APPEND(client->transfers, transfer);
+    uv_timer_init(client->timer.loop, &transfer->deadline);
+    transfer->deadline.data = transfer;
+    set_deadline(transfer, call->timeouts.connection);
 
     if (call->content_type != NULL)
         set_body(transfer, call);
@@ -297,7 +335,8 @@ void http_client_call(struct http_client *client, const struct http_call *call,
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* never block the loop on a slow resolver */
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)call->timeout);
+    /* From this, curl works out when to try a name's next address. */
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)call->timeouts.connection);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, discard);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, discard);
@@ -308,4 +347,14 @@ void http_client_call(struct http_client *client, const struct http_call *call,
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     ENSURE(curl_multi_add_handle(client->multi, easy) == CURLM_OK);
+}
+
+void http_client_hurry(struct http_client *client, struct http_timeouts most)
+{
+    struct transfer *transfer;
+    DL_FOREACH(client->transfers, transfer) {
+        int64_t left = (int64_t)uv_timer_get_due_in(&transfer->deadline);
+        set_deadline(transfer, MIN(left, transfer->connected ? most.answer : most.connection));
+        transfer->answer_timeout = MIN(transfer->answer_timeout, most.answer);
+    }
 }

@@ -1,4 +1,5 @@
 /* The dispatcher: sends routed work to providers, and receipts and inbound messages to webhooks. */
+#include "base/clock.h"
 #include "dispatcher/roster.h"
 #include "webhooks/webhooks.h"
 
@@ -7,6 +8,7 @@ struct dispatcher {
     struct rpc_client *store;
     struct roster roster;
     struct webhooks *webhooks;
+    int64_t stop_by; /* monotonic */
 };
 
 /* For the keys that sign callbacks. The file's warnings are the ingress's to log. */
@@ -56,12 +58,15 @@ static void on_webhooks_stopped(void *service)
 static void on_providers_stopped(struct roster *roster)
 {
     struct dispatcher *dispatcher = CONTAINER_OF(roster, struct dispatcher, roster);
-    webhooks_stop(dispatcher->webhooks, on_webhooks_stopped, dispatcher->service);
+    int64_t grace = MAX(dispatcher->stop_by - clock_monotonic(), 0);
+    webhooks_stop(dispatcher->webhooks, grace, on_webhooks_stopped, dispatcher->service);
 }
 
 static void stop(void *state)
 {
     struct dispatcher *dispatcher = state;
+    dispatcher->stop_by =
+        clock_monotonic() + dispatcher->service->config->settings.shutdown_timeout;
     roster_stop(&dispatcher->roster, on_providers_stopped);
 }
 

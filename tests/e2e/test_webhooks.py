@@ -77,11 +77,13 @@ def test_https_needs_a_trusted_certificate_for_the_very_host(gateway, sandbox):
     assert [call.path for call in server.requests] == ["/numbered"]
 
 
-def test_a_redirect_is_not_followed(gateway, callbacks):
-    callbacks.status = 307
+@pytest.mark.parametrize("status", [301, 304, 307])
+def test_a_redirect_is_neither_followed_nor_a_delivery(gateway, callbacks, status):
+    gateway.settings["sendium.callbacks.retry.first"] = "50ms"
+    callbacks.status = lambda _: 204 if callbacks.requests else status
     gateway.start().send({"dlr-url": callbacks.url("/first")})
     wait_until(lambda: gateway.webhook_calls("delivered"), "the callback to end")
-    assert [call.path for call in callbacks.requests] == ["/first"]
+    assert [call.path for call in callbacks.requests] == ["/first"] * 2
 
 
 def test_a_url_that_cannot_be_called_is_refused_at_once(gateway):

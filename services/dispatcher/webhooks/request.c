@@ -273,7 +273,7 @@ bool webhook_request_build(struct webhook_request *request, const struct rpc_out
     struct message_id_text id = message_id_format(item->id);
     *call = (struct http_call){
         .headers = {arena_format(&request->arena, "X-Event-Id: %s", id.text)},
-        .timeout = call->timeout,
+        .timeouts = call->timeouts,
     };
     if (envelope.origin == ORIGIN_PROVIDER) {
         post_inbound(request, &item->event, &envelope, call);

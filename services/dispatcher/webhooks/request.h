@@ -16,7 +16,7 @@ struct webhook_request {
     struct buffer text;
 };
 
-/* Sets all of `call` but its timeout, until the next build. Fails if the envelope is unreadable. */
+/* Sets all of `call` but its timeouts, until the next build. Fails on an unreadable envelope. */
 MUST_CHECK bool webhook_request_build(struct webhook_request *request,
                                       const struct rpc_outbox_item *item, int64_t now,
                                       struct http_call *call, struct error *error);

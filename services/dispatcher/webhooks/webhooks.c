@@ -18,6 +18,11 @@ enum {
     CLAIM_WAIT = 60 * SECOND,
     CLAIM_TIMEOUT = CLAIM_WAIT + 10 * SECOND,
     WARNING_INTERVAL = 10 * SECOND,
+
+    /* A resolver waits 5 s for a dead name server, and again for each domain that it searches. */
+    CONNECTION_TIMEOUT = 30 * SECOND,
+    CONNECTION_TIMEOUT_AT_STOP = SECOND,
+    LONGEST_RETRY_AFTER = HOUR,
 };
 
 enum {
@@ -91,16 +96,21 @@ static void settle(struct webhooks *webhooks, struct rpc_settled settled)
     webhooks->calls[settled.settlement]++;
 }
 
+static void settle_as(struct webhooks *webhooks, struct message_id event,
+                      enum rpc_settlement settlement)
+{
+    settle(webhooks, (struct rpc_settled){.id = event, .settlement = settlement});
+}
+
 /* Gives back what was claimed ahead, which is better off in the store. */
 static void return_waiting(struct webhooks *webhooks, struct line *line)
 {
-    for (; line->waiting != NULL; line_drop_first(line)) {
-        settle(webhooks, (struct rpc_settled){.id = line->waiting->item.id,
-                                              .settlement = RPC_SETTLEMENT_RETURN});
-    }
+    for (; line->waiting != NULL; line_drop_first(line))
+        settle_as(webhooks, line->waiting->item.id, RPC_SETTLEMENT_RETURN);
 }
 
-static void settle_failure(const struct attempt *attempt, const struct error *error)
+static void settle_failure(const struct attempt *attempt, const struct error *error,
+                           int64_t retry_after)
 {
     struct webhooks *webhooks = attempt->webhooks;
     const struct callback_settings *settings = &webhooks->settings;
@@ -110,8 +120,9 @@ static void settle_failure(const struct attempt *attempt, const struct error *er
 
     if (may_pass && failures < settings->attempts) {
         settled.settlement = RPC_SETTLEMENT_RETRY;
-        settled.delay = random_backoff(&webhooks->random, failures, settings->retry_first,
-                                       settings->retry_longest);
+        int64_t backoff = random_backoff(&webhooks->random, failures, settings->retry_first,
+                                         settings->retry_longest);
+        settled.delay = MAX(backoff, MIN(retry_after, LONGEST_RETRY_AFTER));
         /* An endpoint that is down fails thousands of calls alike. */
         int64_t now = clock_monotonic();
         if (now >= webhooks->quiet_until) {
@@ -126,23 +137,33 @@ static void settle_failure(const struct attempt *attempt, const struct error *er
     settle(webhooks, settled);
 }
 
-static void on_called(void *context, int status, const struct error *error)
+static void settle_call(const struct attempt *attempt, struct http_answer answer,
+                        const struct error *error)
+{
+    struct webhooks *webhooks = attempt->webhooks;
+    if (error != NULL && error->kind == ERROR_TIMEOUT && webhooks->stopped != NULL) {
+        /* We cut it short, so it does not count against the event. */
+        settle_as(webhooks, attempt->event, RPC_SETTLEMENT_RETURN);
+    } else if (error != NULL) {
+        settle_failure(attempt, error, 0);
+    } else if (answer.status >= 300) {
+        struct error refusal;
+        error_set(&refusal, ERROR_UNAVAILABLE, "the answer was HTTP %d%s", answer.status,
+                  answer.status < 400 ? ", and redirects are not followed" : "");
+        settle_failure(attempt, &refusal, answer.retry_after);
+    } else {
+        settle_as(webhooks, attempt->event, RPC_SETTLEMENT_DONE);
+    }
+}
+
+static void on_called(void *context, struct http_answer answer, const struct error *error)
 {
     struct attempt *attempt = context;
     struct webhooks *webhooks = attempt->webhooks;
     DL_DELETE(webhooks->attempts, attempt);
     histogram_observe(&webhooks->duration, clock_monotonic_microseconds() - attempt->started_at);
+    settle_call(attempt, answer, error);
 
-    if (error != NULL) {
-        settle_failure(attempt, error);
-    } else if (status >= 400) {
-        struct error refusal;
-        error_set(&refusal, ERROR_UNAVAILABLE, "the answer was HTTP %d", status);
-        settle_failure(attempt, &refusal);
-    } else {
-        settle(webhooks,
-               (struct rpc_settled){.id = attempt->event, .settlement = RPC_SETTLEMENT_DONE});
-    }
     struct line *line = attempt->line;
     free(attempt);
     line->running--;
@@ -166,13 +187,13 @@ static void start_attempt(struct webhooks *webhooks, struct line *line,
     };
 
     struct error error;
-    struct http_call call = {.timeout = webhooks->settings.timeout};
+    struct http_call call = {.timeouts = {CONNECTION_TIMEOUT, webhooks->settings.timeout}};
     if (webhook_request_build(&webhooks->request, item, clock_now(), &call, &error)) {
         DL_APPEND(webhooks->attempts, attempt);
         line->running++;
         http_client_call(webhooks->http, &call, on_called, attempt);
     } else {
-        settle_failure(attempt, &error);
+        settle_failure(attempt, &error, 0);
         free(attempt);
     }
 }
@@ -313,10 +334,13 @@ void webhooks_reload(struct webhooks *webhooks, const struct config *config,
     }
 }
 
-void webhooks_stop(struct webhooks *webhooks, void (*stopped)(void *context), void *context)
+void webhooks_stop(struct webhooks *webhooks, int64_t grace, void (*stopped)(void *context),
+                   void *context)
 {
     webhooks->stopped = stopped;
     webhooks->stopped_context = context;
+    http_client_hurry(webhooks->http,
+                      (struct http_timeouts){MIN(grace, CONNECTION_TIMEOUT_AT_STOP), grace});
     advance(webhooks);
 }
 

@@ -1,7 +1,7 @@
 /*
  * Calls the URLs that wait in the outbox: senders' receipts and inbound messages.
  *
- * An event is delivered at least once. A status from 200 to 399 settles it; after any other end it
+ * An event is delivered at least once. A status from 200 to 299 settles it; after any other end it
  * returns to the outbox with a growing delay, so nothing waits for a retry in this process.
  */
 #pragma once
@@ -23,9 +23,12 @@ struct webhooks *webhooks_create(struct rpc_client *store, const char *holder,
 void webhooks_reload(struct webhooks *webhooks, const struct config *config,
                      struct credentials *credentials);
 
-/* Claims no more, finishes and reports the calls that are out, then calls `stopped` from the loop.
+/*
+ * Claims no more, and gives the calls that are out up to `grace` for their answers. Once all are
+ * reported it calls `stopped`, from the loop.
  */
-void webhooks_stop(struct webhooks *webhooks, void (*stopped)(void *context), void *context);
+void webhooks_stop(struct webhooks *webhooks, int64_t grace, void (*stopped)(void *context),
+                   void *context);
 
 void webhooks_metrics(const struct webhooks *webhooks, struct buffer *out);
 

@@ -35,7 +35,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         status = status(callback) if callable(status) else status
         self.server.requests.append(callback)
         self.send_response(status)
-        self.send_header("Location", "/redirected")
+        for name, value in self.server.answer_headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Length", "0")
         self.end_headers()
 
@@ -64,6 +65,7 @@ class Callbacks(http.server.ThreadingHTTPServer):
         self.scheme = "https" if tls else "http"
         self.port = port
         self.status = 200
+        self.answer_headers = {"Location": "/redirected"}
         self.requests = []
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 

@@ -1,4 +1,5 @@
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "http/client.h"
 
 #include <criterion/criterion.h>
@@ -9,15 +10,15 @@ struct exchange {
     const char *answer; /* NULL: the server stays silent */
 
     bool done, connected;
-    int status;
+    struct http_answer got;
     enum error_kind failure;
 };
 
-static void on_called(void *context, int status, const struct error *error)
+static void on_called(void *context, struct http_answer answer, const struct error *error)
 {
     struct exchange *exchange = context;
     exchange->done = true;
-    exchange->status = status;
+    exchange->got = answer;
     exchange->failure = error != NULL ? error->kind : ERROR_NONE;
 }
 
@@ -38,7 +39,8 @@ static struct exchange run(struct exchange exchange)
     struct cidr denied;
     if (cidr_parse(bytes_of(exchange.deny), &denied))
         http_client_deny(client, (struct cidr_list){&denied, 1});
-    struct http_call call = {.url = url, .timeout = exchange.answer != NULL ? 30000 : 100};
+    struct http_call call = {.url = url,
+                             .timeouts = {30000, exchange.answer != NULL ? 30000 : 100}};
     http_client_call(client, &call, on_called, &exchange);
     while (!exchange.done) {
         uv_run(&loop, UV_RUN_NOWAIT);
@@ -60,7 +62,25 @@ Test(client, a_redirect_is_an_answer_and_is_not_followed)
 {
     const char *answer = "HTTP/1.1 302 Found\r\nLocation: /next\r\nContent-Length: 0\r\n\r\n";
     struct exchange exchange = run((struct exchange){.scheme = "http", .answer = answer});
-    cr_assert(exchange.status == 302 && exchange.failure == ERROR_NONE);
+    cr_assert(exchange.got.status == 302 && exchange.failure == ERROR_NONE);
+}
+
+static int64_t retry_after(const char *value)
+{
+    char answer[256];
+    snprintf(answer, sizeof(answer),
+             "HTTP/1.1 503 Busy\r\nRetry-After: %s\r\nContent-Length: 0\r\n\r\n", value);
+    return run((struct exchange){.scheme = "http", .answer = answer}).got.retry_after;
+}
+
+Test(client, retry_after_is_read_in_both_forms_and_nonsense_asks_for_no_wait)
+{
+    cr_assert_eq(retry_after("120"), 2 * MINUTE);
+    cr_assert_geq(retry_after("9223372036854775807"), DAY);
+    cr_assert_geq(retry_after("Fri, 31 Dec 2999 23:59:59 GMT"), DAY);
+    cr_assert_eq(retry_after("Fri, 31 Dec 1999 23:59:59 GMT"), 0);
+    cr_assert_eq(retry_after("-5"), 0);
+    cr_assert_eq(retry_after("soon"), 0);
 }
 
 Test(client, a_silent_server_times_out)
