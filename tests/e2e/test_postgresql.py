@@ -317,3 +317,20 @@ def test_a_wrong_password_is_named_and_not_shown(gateway, postgres):
 
     wait_down(gateway, "password authentication failed")
     assert "wrong-guess" not in gateway.log(STORE) + gateway.readiness(STORE).text
+
+
+@pytest.mark.parametrize("published", ["before the first start", "afterwards"])
+def test_a_publication_of_all_tables_does_not_stop_the_store(gateway, smsc, own_postgres, published):
+    gateway.use_profile(ALL, own_postgres).add_provider("upstream", smsc)
+    if published == "afterwards":
+        gateway.start().stop()
+    own_postgres.sql("CREATE PUBLICATION everything FOR ALL TABLES", user="postgres")
+
+    gateway.start().send()
+    smsc.wait_for(1)
+    gateway.restart(STORE)
+
+    assert own_postgres.sql(
+        "SELECT count(*) FROM pg_class WHERE relnamespace = current_schema()::regnamespace"
+        " AND relkind = 'r' AND relreplident != 'f' AND NOT EXISTS"
+        " (SELECT FROM pg_index WHERE indrelid = pg_class.oid AND indisprimary)") == "0"

@@ -76,6 +76,9 @@ const char *const postgresql_migrations[] = {
     "CREATE TABLE journal (number bigint PRIMARY KEY, entry bytea NOT NULL)" QUEUE_OPTIONS
     "ALTER TABLE journal ALTER entry SET STORAGE EXTERNAL, SET (toast.vacuum_truncate = false,"
     " toast.autovacuum_vacuum_cost_delay = 0);",
+
+    /* A table that a publication includes can be updated only if its rows can be named. */
+    "ALTER TABLE owner REPLICA IDENTITY FULL;",
 };
 
 const size_t postgresql_migration_count = COUNT_OF(postgresql_migrations);
