@@ -17,22 +17,30 @@ static const struct journal_bounds usual_bounds = {
     .journals_without_statuses = 15,
 };
 
-/* The statements that change each journalled table, by kind. */
+/*
+ * The statements that change each journalled table, and the types of their parameters, by kind.
+ * The types are a stored format: a journal that a crash left has them, whichever release opens it.
+ */
 static const struct {
     bool journalled;
     enum sql_statement statements[SQL_DELETE + 1];
+    const char *types[SQL_DELETE + 1];
 } tables[TABLE_COUNT] = {
-#define TABLE(name, insert, update, delete) \
-    [TABLE_##name] = {                      \
-        true,                               \
-        {[SQL_INSERT] = SQL_##insert, [SQL_UPDATE] = SQL_##update, [SQL_DELETE] = SQL_##delete}}
-    TABLE(PENDING, PENDING_ADMIT, PENDING_DEFER, PENDING_COMPLETE),
-    TABLE(ROUTER_QUEUE, SELECTION_ADD, SELECTION_ADD, SELECTION_REMOVE),
-    TABLE(ROUTED_WORK, WORK_RECORD, WORK_TRANSFER, WORK_COMPLETE),
-    TABLE(STATUSES, STATUS_ADD, STATUS_UPDATE, STATUS_REMOVE),
-    TABLE(CORRELATIONS, CORRELATION_ADD, CORRELATION_ADD, CORRELATION_REMOVE),
-    TABLE(OUTBOX, OUTBOX_ADD, OUTBOX_UPDATE, OUTBOX_REMOVE),
+#define BY_KIND(insert, update, delete)                                           \
+    {                                                                             \
+        [SQL_INSERT] = (insert), [SQL_UPDATE] = (update), [SQL_DELETE] = (delete) \
+    }
+#define TABLE(name, insert, update, delete, ...) \
+    [TABLE_##name] = {true, BY_KIND(SQL_##insert, SQL_##update, SQL_##delete), BY_KIND(__VA_ARGS__)}
+    TABLE(PENDING, PENDING_ADMIT, PENDING_DEFER, PENDING_COMPLETE, "dsfiibb", "dsfi", "d"),
+    TABLE(ROUTER_QUEUE, SELECTION_ADD, SELECTION_ADD, SELECTION_REMOVE, "ds", "ds", "d"),
+    TABLE(ROUTED_WORK, WORK_RECORD, WORK_TRANSFER, WORK_COMPLETE, "dsbbssissssfb", "dsbbssisss",
+          "ds"),
+    TABLE(STATUSES, STATUS_ADD, STATUS_UPDATE, STATUS_REMOVE, "dfib", "dfib", "d"),
+    TABLE(CORRELATIONS, CORRELATION_ADD, CORRELATION_ADD, CORRELATION_REMOVE, "id", "id", "id"),
+    TABLE(OUTBOX, OUTBOX_ADD, OUTBOX_UPDATE, OUTBOX_REMOVE, "dbisb", "dbisb", "d"),
 #undef TABLE
+#undef BY_KIND
 };
 
 struct sql_journal {
@@ -161,14 +169,26 @@ static void begin_anew(struct sql_journal *journal)
     journal->statuses_updated = 0;
 }
 
+/* A program whose columns differ from the stored format would misread a crash's journal. */
+static void ensure_stored_format(enum sql_table table)
+{
+    for (enum sql_kind kind = 0; kind <= SQL_DELETE; kind++) {
+        const char *types = tables[table].types[kind];
+        ENSURE(types == NULL ||
+               strcmp(types, sql_shapes[tables[table].statements[kind]].parameters) == 0);
+    }
+}
+
 static struct sql_journal *obtain(struct sql_engine *engine)
 {
     if (engine->journal != NULL)
         return engine->journal;
     struct sql_journal *journal = engine->journal = NEW(struct sql_journal);
     journal->bounds = usual_bounds;
-    for (size_t table = 0; table < TABLE_COUNT; table++)
+    for (enum sql_table table = 0; table < TABLE_COUNT; table++) {
+        ensure_stored_format(table);
         journal->young[table].shape = &sql_shapes[tables[table].statements[SQL_INSERT]];
+    }
     journal->young[TABLE_ROUTED_WORK].time_column = 6;
     journal->young[TABLE_OUTBOX].time_column = 2;
     return journal;

@@ -15,8 +15,11 @@
  * An entry is a run of operations and a checksum. An operation's head is a byte for the table and
  * one for the kind, as the enums of sql.h number them, and then the statement's parameters: an id
  * is 16 bytes, and an integer or a size is LEB128. The bytes that were given by size follow the
- * head. This is stored, so a migration that changes the columns of a table must find the journal
- * empty.
+ * head.
+ *
+ * This is stored, and a migration runs before the journal is replayed, so the columns of a
+ * journalled table cannot change: no store opens in a program where they differ from the types
+ * in journal.c. What is new goes into a record's content, a note, the ledger or another table.
  *
  * The checksum runs over every head since the journal began, as a wrong head or a missing
  * entry could lose or revive any row: that is a damaged database. It leaves out the bytes, so that
