@@ -1,5 +1,7 @@
 #include "base/clock.h"
 
+#include "base/file.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
@@ -29,6 +31,17 @@ int64_t clock_monotonic(void)
 int64_t clock_monotonic_microseconds(void)
 {
     return read_microseconds(CLOCK_MONOTONIC);
+}
+
+uint64_t clock_boot(void)
+{
+    struct buffer id = {0};
+    struct error error;
+    uint64_t boot = file_read("/proc/sys/kernel/random/boot_id", 64, &id, &error)
+                        ? bytes_hash(buffer_bytes(&id), 0)
+                        : 0;
+    buffer_free(&id);
+    return boot;
 }
 
 struct clock_text clock_format(int64_t instant)

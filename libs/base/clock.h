@@ -20,6 +20,9 @@ int64_t clock_now_microseconds(void);
 int64_t clock_monotonic(void);
 int64_t clock_monotonic_microseconds(void);
 
+/* The same for as long as the monotonic clock runs on, which is until a reboot. 0 if unknown. */
+uint64_t clock_boot(void);
+
 struct clock_text {
     char text[40];
 };

@@ -144,6 +144,7 @@ static void prepare_input(struct store *store)
     store->input = (struct step_input){
         .now = clock_now_microseconds(),
         .monotonic = clock_monotonic(),
+        .boot = store->boot,
         .calls = store->arrived,
         .departed = {(uint32_t *)(void *)departed.data, departed.size / sizeof(uint32_t)},
         .stopping = store->stopping,
@@ -202,6 +203,7 @@ static void on_call(void *context, struct rpc_call *rpc)
     call->response = rpc->response;
     call->arena = rpc->arena;
     call->peer = rpc->peer;
+    call->deadline = rpc->deadline;
     store_submit(store, &served->submitted);
 }
 
@@ -268,6 +270,7 @@ bool store_start(void *state, struct service *service, struct error *error)
 {
     struct store *store = state;
     store->service = service;
+    store->boot = clock_boot();
     uv_check_init(service->loop, &store->gathered);
     uv_timer_init(service->loop, &store->timer);
     store->watchers = watchers_create(store);

@@ -17,6 +17,7 @@ struct store {
     struct service *service;
     struct settings settings; /* as they were at the start */
     struct arena settings_arena;
+    uint64_t boot;
     int directory_lock;
     struct guard guard;
     struct coordinator *coordinator;

@@ -11,12 +11,11 @@ Test(memory, admission_stops_at_the_byte_limit_and_resumes_as_messages_complete)
     struct fixture *f = &(struct fixture){.backend = type->open(&settings, &error)};
     type->begin(f->backend);
     unsigned count = 0;
-    while (count < 10000 && type->has_room(f->backend, 200, &error))
+    while (count < 10000 && type->room(f->backend) >= 200)
         admit(f, ++count, 10, 900);
     cr_assert(count > 200 && count < 1000, "%u fitted", count);
-    cr_assert_not_null(strstr(error.text, "sendium.sms.pending.memory-limit"));
 
     WRITE(pending, complete, id_of(1));
-    cr_assert(type->has_room(f->backend, 200, &error));
+    cr_assert(type->room(f->backend) >= 200);
     type->close(f->backend);
 }

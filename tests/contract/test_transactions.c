@@ -109,11 +109,9 @@ CONTRACT(transactions, a_read_appends_to_what_was_found_before)
 
 BOUNDED_CONTRACT(room, a_store_without_room_says_so_and_carries_on)
 {
-    struct error error;
-    cr_assert(f->backend->type->has_room(f->backend, 1 << 20, &error));
+    cr_assert_geq(f->backend->type->room(f->backend), 1 << 20);
     make_small(f);
-    cr_assert_not(f->backend->type->has_room(f->backend, 1 << 20, &error));
-    cr_assert_eq(error.kind, ERROR_CAPACITY);
+    cr_assert_lt(f->backend->type->room(f->backend), 1 << 20);
     write_everywhere(f, 1);
     commit(f);
     assert_holds(f, "1", 1);

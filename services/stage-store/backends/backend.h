@@ -24,6 +24,8 @@
 
 struct settings;
 
+#define NO_BOUND (INT64_MAX / 2)
+
 /* Embedded in each backend's own state. */
 struct backend {
     const struct backend_type *type;
@@ -66,8 +68,8 @@ struct backend_type {
     void (*commit)(struct backend *backend);
     void (*rollback)(struct backend *backend);
 
-    /* Whether `size` more bytes may be admitted. Otherwise ERROR_CAPACITY, which is not sticky. */
-    bool (*has_room)(struct backend *backend, size_t size, struct error *error);
+    /* How many more bytes may be admitted: negative past its bound, and NO_BOUND without one. */
+    int64_t (*room)(struct backend *backend);
 
     const struct pending_interface *pending;
     const struct router_queue_interface *router_queue;

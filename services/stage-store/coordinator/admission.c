@@ -8,6 +8,7 @@ struct candidate {
     const struct rpc_admission *admission;
     struct rpc_admitted *result;
     struct envelope envelope;
+    int64_t bytes; /* of room */
     bool is_valid;
     bool may_be_known;
 };
@@ -17,25 +18,18 @@ struct candidates {
     size_t count;
 };
 
-int64_t admission_expiry(const struct coordinator *coordinator, const struct envelope *envelope)
-{
-    if (envelope->expires_at > 0)
-        return MIN(envelope->expires_at, NEVER / 2);
-    int64_t start = MAX(coordinator->now, MIN(envelope->not_before, NEVER / 4));
-    return start + coordinator->settings->sms.max_age;
-}
-
 void admission_store(struct coordinator *coordinator, const struct envelope *envelope,
                      struct bytes encoded, int64_t held_until)
 {
+    struct message_times times = message_times_of(coordinator, envelope);
     struct pending_message message = {
         .id = envelope->id,
         .place.priority = envelope->priority,
-        .expires_at = admission_expiry(coordinator, envelope),
-        .sender = sender_name(coordinator, envelope),
+        .expires_at = times.expires_at,
+        .sender = party_name(coordinator, envelope),
         .envelope = encoded,
     };
-    selection_admit(coordinator, &message, MAX(envelope->not_before, held_until));
+    selection_admit(coordinator, &message, envelope, MAX(times.not_before, held_until));
 }
 
 static void refuse(struct coordinator *coordinator, struct call *call, struct rpc_admitted *result,
@@ -104,17 +98,8 @@ static bool is_known(struct coordinator *coordinator, struct message_id id,
 bool admission_fits(struct coordinator *coordinator, size_t size, bool wants_receipt,
                     struct error *error)
 {
-    const struct settings *settings = coordinator->settings;
-    int64_t depth = coordinator->sources.depth.value;
-    if (depth >= settings->sms.pending_capacity)
-        return FAIL(error, ERROR_CAPACITY, "the store is full (sendium.sms.pending.capacity)");
-
-    /* Every message that is pending may come to wait for a receipt, and draining cannot refuse. */
-    int64_t promised = wants_receipt ? depth : 0;
-    if (statuses_count_outstanding(coordinator) + promised >= settings->dlr.capacity)
-        return FAIL(error, ERROR_CAPACITY, "the receipt store is full (sendium.dlr.capacity)");
-    struct backend *pending = coordinator->storage.backends[STAGE_PENDING];
-    return pending->type->has_room(pending, size, error);
+    struct demand demand = {true, wants_receipt, room_weigh_record(coordinator, size)};
+    return shares_allow(coordinator, NULL, demand, error);
 }
 
 static bool has_room(struct coordinator *coordinator, const struct candidate *candidate,
@@ -125,15 +110,29 @@ static bool has_room(struct coordinator *coordinator, const struct candidate *ca
     if (coordinator->draining)
         return FAIL(error, ERROR_UNAVAILABLE, "the gateway is draining");
 
+    const struct party *party =
+        party_obtain(coordinator, party_name(coordinator, &candidate->envelope));
     uint64_t max_queued = candidate->admission->max_queued;
-    if (max_queued > 0) {
-        struct bytes sender = sender_name(coordinator, &candidate->envelope);
-        if ((uint64_t)sender_tally(&coordinator->sources, sender)->value >= max_queued)
-            return FAIL(error, ERROR_CAPACITY,
-                        "this login has too many messages queued (maxQueued)");
+    if (max_queued > 0 && (uint64_t)party->holds[SHARE_MESSAGES].value >= max_queued)
+        return FAIL(error, ERROR_CAPACITY, "this login has too many messages queued (maxQueued)");
+    struct demand demand = {.is_message = true,
+                            .needs_receipt_store = envelope_has_listener(&candidate->envelope),
+                            .bytes = candidate->bytes};
+    return shares_allow(coordinator, party, demand, error);
+}
+
+static void make_room(struct coordinator *coordinator, struct candidates candidates)
+{
+    int64_t bytes = 0;
+    EACH(candidate, candidates) {
+        if (!candidate->is_valid)
+            continue;
+        struct weight weight = room_weigh_message(coordinator, &candidate->envelope,
+                                                  candidate->admission->envelope.size);
+        candidate->bytes = weight.taken + weight.promised;
+        bytes += candidate->bytes;
     }
-    return admission_fits(coordinator, candidate->admission->envelope.size,
-                          envelope_has_listener(&candidate->envelope), error);
+    room_make(coordinator, shares_room_for(coordinator, bytes));
 }
 
 static void admit_each(struct coordinator *coordinator, struct call *call,
@@ -189,7 +188,13 @@ void admission_admit(struct coordinator *coordinator, struct call *call)
     struct rpc_admit_response *response = call->response;
     if (!idempotency_check(request, &call->failure))
         return;
+    if (call->deadline != 0 && call->deadline <= coordinator->monotonic) {
+        error_set(&call->failure, ERROR_UNAVAILABLE,
+                  "the admission reached the store after its deadline");
+        return;
+    }
     struct candidates candidates = read_candidates(coordinator, call);
+    make_room(coordinator, candidates);
     load_what_may_be_known(coordinator, candidates, idempotency_notes(coordinator, request));
 
     struct candidate *next = candidates.items;

@@ -14,6 +14,3 @@ MUST_CHECK bool admission_fits(struct coordinator *coordinator, size_t size, boo
  */
 void admission_store(struct coordinator *coordinator, const struct envelope *envelope,
                      struct bytes encoded, int64_t held_until);
-
-/* The sender's validity, or else sendium.sms.max-age from when the message may first be sent. */
-int64_t admission_expiry(const struct coordinator *coordinator, const struct envelope *envelope);

@@ -99,7 +99,7 @@ static void list(struct coordinator *coordinator, struct call *call,
         .id = message->id,
         .login = arena_copy(call->arena, source_envelope(waiting->source).login),
         .priority = message->place.priority,
-        .age = MAX(coordinator->now - message_id_time(message->id), 0),
+        .age = message_age(coordinator, message->id),
         .due_at = instant_if_ahead(coordinator, due),
         .standing = standing_of(coordinator, waiting),
     };

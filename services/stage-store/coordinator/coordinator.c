@@ -109,6 +109,7 @@ static void write_what_gathered(struct coordinator *coordinator)
     completion_quarantine(coordinator);
     statuses_write(coordinator);
     sweeps_evict(coordinator);
+    store_clock_save(coordinator);
     tallies_write(coordinator);
 
     /*
@@ -240,10 +241,7 @@ static void set_time(struct coordinator *coordinator, const struct step_input *i
         sessions_extend(coordinator, gap);
         coordinator->links.began += gap;
     }
-    coordinator->monotonic = input->monotonic;
-    /* After the clock is set back, time runs at half speed until it is caught up, so delays end. */
-    coordinator->turn = MAX(input->now, coordinator->turn + MAX(gap * 500, 2));
-    coordinator->now = coordinator->turn / 1000;
+    store_clock_advance(coordinator, input);
 }
 
 struct call *coordinator_step(struct coordinator *coordinator, const struct step_input *input)

@@ -21,6 +21,7 @@ struct call {
     void *response;      /* zeroed */
     struct arena *arena; /* for what the response points to */
     uint32_t peer;
+    int64_t deadline;     /* on the monotonic clock: when the caller gives up; 0 if it never does */
     struct error failure; /* set instead of a response */
 
     int64_t wait_until; /* of a long poll, on the monotonic clock */
@@ -29,8 +30,9 @@ struct call {
 };
 
 struct step_input {
-    int64_t now;       /* microseconds since the Unix epoch */
+    int64_t now;       /* the wall clock, in microseconds since the Unix epoch */
     int64_t monotonic; /* milliseconds */
+    uint64_t boot;     /* the same for as long as `monotonic` runs on; 0 if that is not known */
     struct call *calls;
     ARRAY(uint32_t) departed; /* peers that disconnected after making those calls */
     bool stopping;
@@ -42,7 +44,7 @@ struct coordinator_counters {
     uint64_t refused;
     uint64_t selected;
     uint64_t routed; /* destinations recorded */
-    uint64_t endings[RPC_ENDING_CANCELLED + 1];
+    uint64_t endings[RPC_ENDING_UNANSWERED + 1];
     uint64_t quarantined;
     uint64_t receipts_timed_out;
     uint64_t receipts_dropped;

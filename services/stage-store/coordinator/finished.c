@@ -51,7 +51,7 @@ static void add_if_wanted(struct coordinator *coordinator, struct call *call,
         .parts = count_parts_taken(&handoff),
         .accepted_at = summary.accepted_at,
         .sent_at = handoff.sent_at,
-        .finished_at = record->due,
+        .finished_at = to_wall_clock(coordinator, record->due),
         .progress = status.progress,
         .error = arena_copy(call->arena, status.error),
     };
@@ -71,17 +71,20 @@ void finished_list(struct coordinator *coordinator, struct call *call)
     const struct rpc_list_finished_request *request = call->request;
     struct rpc_list_finished_response *response = call->response;
     /* More may yet finish in this millisecond, under any id. */
-    response->before = MIN(MAX(request->before, 0), coordinator->now);
+    int64_t before = MIN(from_wall_clock(coordinator, request->before), coordinator->now);
+    response->before = to_wall_clock(coordinator, before);
     response->after = request->after;
     response->overtaken = was_overtaken(coordinator, request->after.id);
 
-    struct position after = {.due = MAX(request->after.at, 0), .id = request->after.id};
+    struct position after = {.due = from_wall_clock(coordinator, request->after.at),
+                             .id = request->after.id};
     struct status_records page = {0};
-    STORE(&coordinator->storage, receipts, list_statuses, true, after, response->before - 1,
-          PAGE_SIZE, &coordinator->arena, &page);
+    STORE(&coordinator->storage, receipts, list_statuses, true, after, before - 1, PAGE_SIZE,
+          &coordinator->arena, &page);
     EACH(record, page) {
         add_if_wanted(coordinator, call, record);
-        response->after = (struct rpc_finished_cursor){record->due, record->id};
+        response->after =
+            (struct rpc_finished_cursor){to_wall_clock(coordinator, record->due), record->id};
     }
     response->examined = (uint32_t)page.count;
     response->more = page.count == PAGE_SIZE;

@@ -1,6 +1,5 @@
 #include "coordinator/handoff.h"
 
-#include "coordinator/admission.h"
 #include "coordinator/state.h"
 
 static const struct {
@@ -42,7 +41,7 @@ static void tell(struct coordinator *coordinator, const struct status *status,
     if (envelope->origin == ORIGIN_JSON && event.from_receipt)
         event.text = (struct bytes){0};
     event.envelope = status->content.envelope;
-    event.occurred_at = coordinator->now;
+    event.occurred_at = to_wall_clock(coordinator, coordinator->now);
     event.message_id = status->id;
     if (envelope->segments.size == 0) {
         outbox_post(coordinator, envelope, &event);
@@ -141,7 +140,7 @@ static struct status *create_status(struct coordinator *coordinator,
     struct status *status = statuses_create(coordinator, envelope->id);
     status->content.envelope = status_summarise(coordinator, envelope, &coordinator->arena);
     /* If only a copy has ended, this is the latest that the reporting destination can. */
-    status->deadline = MAX(admission_expiry(coordinator, envelope), coordinator->now) +
+    status->deadline = MAX(message_times_of(coordinator, envelope).expires_at, coordinator->now) +
                        coordinator->settings->dlr.timeout;
     return status;
 }

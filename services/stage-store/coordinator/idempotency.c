@@ -110,8 +110,8 @@ static bool has_room(struct coordinator *coordinator, const struct rpc_idempoten
     /* Keys stay for a day whatever is sent, so in memory they leave a quarter to other messages. */
     if (!profile_is_durable(&settings->profile))
         size += (size_t)settings->sms.pending_memory_limit / 4;
-    struct backend *pending = coordinator->storage.backends[STAGE_PENDING];
-    return pending->type->has_room(pending, size, error);
+    struct demand demand = {.is_message = true, .bytes = room_weigh_record(coordinator, size)};
+    return shares_allow(coordinator, NULL, demand, error);
 }
 
 bool idempotency_begin(struct coordinator *coordinator, struct call *call,

@@ -178,10 +178,9 @@ static bool take(struct coordinator *coordinator, const struct rpc_inbound *inbo
     struct envelope envelope;
     if (!envelope_decode(inbound->envelope, &envelope, error) || envelope.origin != ORIGIN_PROVIDER)
         return FAIL(error, ERROR_INVALID, "this is not the envelope of an inbound message");
-    if (statuses_count_outstanding(coordinator) >= coordinator->settings->dlr.capacity)
-        return FAIL(error, ERROR_CAPACITY, "the receipt store is full (sendium.dlr.capacity)");
-    struct backend *backend = coordinator->storage.backends[STAGE_RECEIPTS];
-    if (!backend->type->has_room(backend, inbound->envelope.size, error))
+    struct demand demand = {.needs_receipt_store = true,
+                            .bytes = room_weigh_record(coordinator, inbound->envelope.size)};
+    if (!shares_allow(coordinator, NULL, demand, error))
         return false;
     if (envelope.concatenation.number > 0)
         return assemble(coordinator, &envelope, inbound, arena, error);

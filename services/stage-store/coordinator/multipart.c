@@ -15,7 +15,7 @@ struct bytes multipart_group_key(struct coordinator *coordinator, const struct e
 {
     struct buffer key = {0};
     buffer_append_u8(&key, 'g');
-    joining_append_group(&key, sender_name(coordinator, part), part);
+    joining_append_group(&key, party_name(coordinator, part), part);
     struct bytes copy = arena_copy(&coordinator->arena, buffer_bytes(&key));
     buffer_free(&key);
     return copy;
@@ -36,7 +36,8 @@ static void release(struct coordinator *coordinator, struct group *group)
 {
     EACH(id, group->held) {
         const struct source *source = sources_find(coordinator, *id);
-        selection_reschedule(coordinator, source, source_envelope(source).not_before);
+        struct envelope part = source_envelope(source);
+        selection_reschedule(coordinator, source, message_times_of(coordinator, &part).not_before);
     }
     group->held.count = 0;
 }
@@ -92,8 +93,8 @@ static int64_t latest_alias_expiry(const struct coordinator *coordinator,
                                    const struct envelope *joined)
 {
     const struct settings *settings = coordinator->settings;
-    return MAX(admission_expiry(coordinator, joined), coordinator->now) + settings->dlr.timeout +
-           settings->dlr.retention + DAY;
+    return MAX(message_times_of(coordinator, joined).expires_at, coordinator->now) +
+           settings->dlr.timeout + settings->dlr.retention + DAY;
 }
 
 /* The group, whose last part is stored like the others, has all of its parts. */

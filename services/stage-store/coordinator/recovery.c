@@ -8,6 +8,7 @@
 void recovery_init_epoch(struct coordinator *coordinator)
 {
     sources_init(&coordinator->sources);
+    room_init(&coordinator->room);
     links_init(&coordinator->links);
     statuses_init(&coordinator->statuses);
     coordinator->sweeps = (struct sweeps){0};
@@ -24,6 +25,8 @@ void recovery_free_epoch(struct coordinator *coordinator)
     selection_free(&coordinator->router_queue);
     statuses_free(&coordinator->statuses);
     sources_free(&coordinator->sources);
+    shares_free(&coordinator->shares);
+    room_free(&coordinator->room);
 }
 
 static struct bytes next_field(struct bytes *rest)
@@ -51,24 +54,29 @@ static void restore_entry(struct coordinator *coordinator, const struct backend 
 {
     struct backend *const *backends = coordinator->storage.backends;
     struct tally *const single[] = {
-        &coordinator->sources.depth,     &coordinator->sources.unroutable,
-        &coordinator->sources.newest,    &coordinator->statuses.awaited,
-        &coordinator->statuses.finished, &coordinator->statuses.unmatched,
+        &coordinator->sources.depth,
+        &coordinator->sources.unroutable,
+        &coordinator->sources.newest,
+        &coordinator->statuses.awaited,
+        &coordinator->statuses.finished,
+        &coordinator->statuses.unmatched,
         &coordinator->links.routed,
+        &coordinator->room.promised_to_messages,
+        &coordinator->room.promised_to_statuses,
     };
     for (size_t i = 0; i < COUNT_OF(single); i++) {
         if (backend == backends[single[i]->stage] && bytes_is(entry->name, single[i]->name))
             single[i]->value = entry->number;
     }
 
+    shares_restore(coordinator, backend, entry);
+
     /* A backend may keep entries from a profile in which it held other stages. */
     bool pending = backend == backends[STAGE_PENDING];
     bool receipts = backend == backends[STAGE_RECEIPTS];
     struct bytes subject = entry->name;
     struct bytes kind = next_field(&subject);
-    if (pending && bytes_is(kind, LEDGER_SENDER)) {
-        sender_tally(&coordinator->sources, subject)->value = entry->number;
-    } else if (pending && bytes_is(kind, LEDGER_PAUSED)) {
+    if (pending && bytes_is(kind, LEDGER_PAUSED)) {
         link_obtain(coordinator, subject)->paused = true;
     } else if (pending && bytes_is(kind, LEDGER_LEASE)) {
         link_obtain(coordinator, subject)->holder = bytes_to_string(entry->data);
@@ -83,18 +91,38 @@ static void restore_entry(struct coordinator *coordinator, const struct backend 
     }
 }
 
+static struct ledger_entries read_ledger(struct coordinator *coordinator, enum stage stage)
+{
+    struct backend *backend = coordinator->storage.backends[stage];
+    struct ledger_entries entries = {0};
+    backend->type->ledger->read_all(backend, &coordinator->arena, &entries);
+    return entries;
+}
+
+static void restore_clock(struct coordinator *coordinator)
+{
+    if (coordinator->epoch == 0) {
+        enum stage stage = storage_lasting_stage(coordinator->settings);
+        store_clock_restore(coordinator, read_ledger(coordinator, stage));
+    } else if (coordinator->clock.lead != 0 || coordinator->clock.applied_lead != 0) {
+        /* The commit that failed may have been the last of a sweep. */
+        coordinator->clock.applied_lead = NEVER;
+    }
+    coordinator->clock.must_save = true;
+}
+
 struct recovery_summary recovery_run(struct coordinator *coordinator)
 {
+    restore_clock(coordinator);
     coordinator->links.began = coordinator->monotonic;
     coordinator->links.version = random_next(&coordinator->random) >> 1;
 
     struct message_ids handed_off = {0};
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         struct backend *backend = coordinator->storage.backends[stage];
-        struct ledger_entries entries = {0};
         if (!storage_is_first_user(&coordinator->storage, stage))
             continue;
-        backend->type->ledger->read_all(backend, &coordinator->arena, &entries);
+        struct ledger_entries entries = read_ledger(coordinator, stage);
         /* A store that can be read but not written, or not synced, has not recovered. */
         ledger_write(
             coordinator, stage,
@@ -103,8 +131,9 @@ struct recovery_summary recovery_run(struct coordinator *coordinator)
             restore_entry(coordinator, backend, entry, &handed_off);
     }
     /* With pending in memory, the clock alone tells which ids an earlier process may have seen. */
+    int64_t wall = to_wall_clock(coordinator, coordinator->now);
     coordinator->recovered_rank = MAX((uint64_t)coordinator->sources.newest.value,
-                                      message_id_rank(message_id_first_at(coordinator->now)));
+                                      message_id_rank(message_id_first_at(wall)));
     selection_restore(coordinator);
 
     struct recovery_summary summary = {.reconciled = completion_reconcile(coordinator, handed_off)};

@@ -265,7 +265,7 @@ static enum rpc_result transfer(struct coordinator *coordinator, const struct rp
         return RPC_RESULT_OK;
     }
     struct work changed = *work;
-    int64_t waited = coordinator->now - message_id_time(work->id);
+    int64_t waited = message_age(coordinator, work->id);
     changed.due = turn_after(coordinator, MIN(MAX(waited / 4, SECOND), MINUTE));
     changed.attempts = claims_count_attempts(coordinator, work);
     work_transfer(coordinator, work, &changed);

@@ -99,7 +99,7 @@ static int64_t due_turn(const struct coordinator *coordinator, int64_t not_befor
 }
 
 void selection_admit(struct coordinator *coordinator, struct pending_message *message,
-                     int64_t not_before)
+                     const struct envelope *envelope, int64_t not_before)
 {
     struct lane *lane = &coordinator->router_queue.schedule[message->place.priority];
     bool is_next = not_before <= coordinator->now && room(coordinator) > 0 &&
@@ -107,14 +107,14 @@ void selection_admit(struct coordinator *coordinator, struct pending_message *me
     if (!is_next) {
         message->place.due = due_turn(coordinator, not_before);
         lane_expect(lane, message->place.due);
-        sources_admit(coordinator, message);
+        sources_admit(coordinator, message, envelope);
         return;
     }
 
     /* All that was due before this turn has been passed, so the cursor may stand just before it. */
     lane->cursor = (struct position){.due = coordinator->turn};
     message->place.due = selecting_unschedules(coordinator) ? 0 : coordinator->turn - 1;
-    sources_admit(coordinator, message);
+    sources_admit(coordinator, message, envelope);
     select_message(coordinator, (struct selection){message->id, message->place.priority});
 }
 
@@ -200,7 +200,7 @@ void selection_defer_unroutable(struct coordinator *coordinator, const struct so
     const struct pending_message *message = &source->message;
 
     /* Waiting as long as it has waited doubles the back-off without keeping a count. */
-    int64_t waited = coordinator->now - message_id_time(message->id);
+    int64_t waited = message_age(coordinator, message->id);
     int64_t due = turn_after(coordinator, MIN(MAX(waited, SHORTEST_BACK_OFF), LONGEST_BACK_OFF));
     struct pending_place place = {.priority = message->place.priority,
                                   .unroutable = true,

@@ -34,7 +34,7 @@ struct router_queue {
 
 /* Admits a message that is due at `not_before`; straight into the router queue if it is next. */
 void selection_admit(struct coordinator *coordinator, struct pending_message *message,
-                     int64_t not_before);
+                     const struct envelope *envelope, int64_t not_before);
 
 /* Makes a message that waits in the schedule due at `not_before`, or now. */
 void selection_reschedule(struct coordinator *coordinator, const struct source *source,

@@ -4,12 +4,6 @@ enum {
     CACHE_BYTES = 8 * 1024 * 1024,
 };
 
-struct sender {
-    char *name;
-    struct tally unfinished;
-    UT_hash_handle hh;
-};
-
 void sources_init(struct sources *sources)
 {
     *sources = (struct sources){0};
@@ -18,18 +12,10 @@ void sources_init(struct sources *sources)
     tally_init(&sources->newest, STAGE_PENDING, LEDGER_NEWEST);
 }
 
-static void sender_free(struct sender *sender)
-{
-    tally_free(&sender->unfinished);
-    free(sender->name);
-    free(sender);
-}
-
 void sources_free(struct sources *sources)
 {
     sources_end_step(sources);
     HASH_RELEASE(sources->cache, free);
-    HASH_RELEASE(sources->senders, sender_free);
     tally_free(&sources->depth);
     tally_free(&sources->unroutable);
     tally_free(&sources->newest);
@@ -80,6 +66,20 @@ void sources_end_step(struct sources *sources)
     }
 }
 
+static void weigh(const struct coordinator *coordinator, struct source *source,
+                  const struct envelope *envelope)
+{
+    source->weight = room_weigh_message(coordinator, envelope, source->message.envelope.size);
+    source->has_listener = envelope_has_listener(envelope);
+}
+
+static void count(struct coordinator *coordinator, const struct source *source, int sign)
+{
+    tally_add(coordinator, &coordinator->sources.depth, sign);
+    shares_count_message(coordinator, party_obtain(coordinator, source->message.sender),
+                         source->weight, source->has_listener, sign);
+}
+
 void sources_load(struct coordinator *coordinator, struct message_ids ids)
 {
     struct message_ids missing = {0};
@@ -102,6 +102,8 @@ void sources_load(struct coordinator *coordinator, struct message_ids ids)
                           message->place.priority >= PRIORITY_COUNT;
         if (source->damaged)
             *ARRAY_ADD(&coordinator->arena, coordinator->step.damaged) = message->id;
+        else
+            weigh(coordinator, source, &envelope);
     }
 }
 
@@ -133,15 +135,17 @@ uint8_t sources_part_number(struct coordinator *coordinator, struct message_id i
     return source->part_number;
 }
 
-void sources_admit(struct coordinator *coordinator, const struct pending_message *message)
+void sources_admit(struct coordinator *coordinator, const struct pending_message *message,
+                   const struct envelope *envelope)
 {
     struct sources *sources = &coordinator->sources;
     STORE(&coordinator->storage, pending, admit, message);
-    cache_add(sources, message);
+    struct source *source = cache_add(sources, message);
+    weigh(coordinator, source, envelope);
+    room_take(coordinator, source->weight.taken);
     if (sources->depth.value == 0 || message_id_compare(message->id, sources->oldest) < 0)
         sources->oldest = message->id;
-    tally_add(coordinator, &sources->depth, 1);
-    tally_add(coordinator, sender_tally(sources, message->sender), 1);
+    count(coordinator, source, 1);
 }
 
 void sources_defer(struct coordinator *coordinator, struct message_id id, bool was_unroutable,
@@ -155,6 +159,15 @@ void sources_defer(struct coordinator *coordinator, struct message_id id, bool w
         tally_add(coordinator, &coordinator->sources.unroutable, place.unroutable ? 1 : -1);
 }
 
+void sources_set_expiry(struct coordinator *coordinator, struct message_id id, int64_t expires_at)
+{
+    struct source *source = cache_find(&coordinator->sources, id);
+    ENSURE(source != NULL);
+    source->message.expires_at = expires_at;
+    STORE(&coordinator->storage, pending, complete, id);
+    STORE(&coordinator->storage, pending, admit, &source->message);
+}
+
 void sources_remove(struct coordinator *coordinator, struct message_id id)
 {
     struct sources *sources = &coordinator->sources;
@@ -166,41 +179,8 @@ void sources_remove(struct coordinator *coordinator, struct message_id id)
         STORE(&coordinator->storage, pending, quarantine, id);
     else
         STORE(&coordinator->storage, pending, complete, id);
-    tally_add(coordinator, &sources->depth, -1);
-    tally_add(coordinator, sender_tally(sources, source->message.sender), -1);
+    count(coordinator, source, -1);
     if (source->message.place.unroutable)
         tally_add(coordinator, &sources->unroutable, -1);
     cache_remove(sources, source);
-}
-
-struct bytes sender_name(struct coordinator *coordinator, const struct envelope *envelope)
-{
-    struct bytes space = envelope->origin == ORIGIN_SMPP ? BYTES("smpp:") : BYTES("http:");
-    size_t size = space.size + envelope->login.size;
-    struct buffer name = {ARENA_NEW(&coordinator->arena, uint8_t, size), 0, size};
-    buffer_append(&name, space);
-    buffer_append(&name, envelope->login);
-    return buffer_bytes(&name);
-}
-
-struct tally *sender_tally(struct sources *sources, struct bytes name)
-{
-    struct sender *sender;
-    HASH_FIND(hh, sources->senders, name.data, name.size, sender);
-    if (sender == NULL) {
-        sender = NEW(struct sender);
-        sender->name = bytes_to_string(name);
-        tally_init(&sender->unfinished, STAGE_PENDING, LEDGER_SENDER "\t%s", sender->name);
-        HASH_ADD_KEYPTR(hh, sources->senders, sender->name, name.size, sender);
-    }
-    return &sender->unfinished;
-}
-
-void senders_drop_idle(struct sources *sources)
-{
-    struct sender *sender, *next;
-    HASH_ITER(hh, sources->senders, sender, next) {
-        if (tally_is_idle(&sender->unfinished))
-            HASH_DISCARD(sources->senders, sender, sender_free);
-    }
 }

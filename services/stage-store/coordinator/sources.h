@@ -7,11 +7,13 @@
 #pragma once
 
 #include "base/collections.h"
-#include "coordinator/tally.h"
+#include "coordinator/room.h"
 #include "message/envelope.h"
 
 struct source {
     struct pending_message message;
+    struct weight weight;
+    bool has_listener;
     bool damaged;
     uint8_t part_number; /* 0 until sources_part_number has read it */
     struct source *next_removed;
@@ -23,7 +25,6 @@ struct sources {
     struct source *cache; /* oldest first */
     size_t cached_bytes;
     struct source *removed;
-    struct sender *senders;
     struct tally depth;
     struct tally unroutable;
     struct tally newest;
@@ -46,18 +47,15 @@ struct envelope source_envelope(const struct source *source);
 /* Of a loaded part. Each new part of a group asks for all the others', so it is decoded once. */
 uint8_t sources_part_number(struct coordinator *coordinator, struct message_id id);
 
-void sources_admit(struct coordinator *coordinator, const struct pending_message *message);
+void sources_admit(struct coordinator *coordinator, const struct pending_message *message,
+                   const struct envelope *envelope);
 
 /* `was_unroutable` is the place that it leaves; the source need not be loaded. */
 void sources_defer(struct coordinator *coordinator, struct message_id id, bool was_unroutable,
                    struct pending_place place);
 
+/* Of a loaded source. */
+void sources_set_expiry(struct coordinator *coordinator, struct message_id id, int64_t expires_at);
+
 /* Completes, or quarantines if it is damaged, a loaded source. Does nothing if there is none. */
 void sources_remove(struct coordinator *coordinator, struct message_id id);
-
-/* The name of the envelope's login within its name space, in the step's arena. */
-struct bytes sender_name(struct coordinator *coordinator, const struct envelope *envelope);
-
-/* How many unfinished messages the sender has. */
-struct tally *sender_tally(struct sources *sources, struct bytes name);
-void senders_drop_idle(struct sources *sources);

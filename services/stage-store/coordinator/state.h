@@ -9,13 +9,16 @@
 #include "coordinator/claims.h"
 #include "coordinator/coordinator.h"
 #include "coordinator/links.h"
+#include "coordinator/named_times.h"
 #include "coordinator/notes.h"
 #include "coordinator/outbox.h"
 #include "coordinator/records.h"
 #include "coordinator/selection.h"
 #include "coordinator/sessions.h"
+#include "coordinator/shares.h"
 #include "coordinator/sources.h"
 #include "coordinator/statuses.h"
+#include "coordinator/store_clock.h"
 #include "coordinator/sweeps.h"
 #include "coordinator/unmatched.h"
 
@@ -34,6 +37,8 @@ struct step {
     struct message_ids handed_off;
     struct correlations correlated;
     bool unfinished; /* bounded work was left for the next step, which follows at once */
+    bool room_is_known;
+    int64_t room; /* see room.h */
 
     /* For the failure points. */
     bool admitted;
@@ -52,20 +57,23 @@ struct coordinator {
     struct call *polls; /* long polls that wait */
     uint64_t epoch;     /* how many recoveries have succeeded */
     struct error outage;
-    struct error full; /* why a durable backend admits nothing, if it does not */
+    struct error full; /* the bound at which nobody is admitted, if it is at one */
     bool fatal;
     int64_t next_step;
     bool stopping;
     bool draining;
 
     /* The time of this step. */
-    int64_t turn; /* microseconds since the Unix epoch; rises strictly */
+    struct store_clock clock;
+    int64_t turn; /* on that clock, in microseconds; rises strictly */
     int64_t now;  /* the same in milliseconds */
     int64_t monotonic;
 
     /* The epoch. */
     uint64_t recovered_rank; /* an id above it was admitted in this epoch */
     struct sources sources;
+    struct shares shares;
+    struct room room;
     struct router_queue router_queue;
     struct links links;
     struct session *sessions;
@@ -93,10 +101,10 @@ static inline int64_t turn_after(const struct coordinator *coordinator, int64_t 
     return coordinator->turn + MIN(MAX(delay, 0), 36500 * DAY) * 1000;
 }
 
-/* A turn as an instant, or 0 if it has come. */
+/* A turn as an instant of the wall clock, or 0 if it has come. */
 static inline int64_t instant_if_ahead(const struct coordinator *coordinator, int64_t turn)
 {
-    return turn > coordinator->turn ? turn / 1000 : 0;
+    return turn > coordinator->turn ? to_wall_clock(coordinator, turn / 1000) : 0;
 }
 
 /* Makes the call a long poll that lasts `wait` milliseconds. */

@@ -38,6 +38,7 @@ struct status *statuses_adopt(struct coordinator *coordinator, const struct stat
 
     status = add(coordinator, record->id);
     status->stored = true;
+    status->stored_unfinished = !record->finished;
     status->deadline = record->due;
     if (!sealed_decode(RPC_STATUS_FIELDS, record->content, &status->content, &coordinator->arena)) {
         log_error("the status of message %s is damaged in storage; it is marked failed",
@@ -110,6 +111,8 @@ void statuses_write(struct coordinator *coordinator)
         if (!status->changed)
             continue;
         bool finished = status->content.finished_at != 0;
+        if (finished == status->stored_unfinished)
+            shares_count_status(coordinator, status->content.envelope, finished ? -1 : 1);
         struct status_record record = {
             .id = status->id,
             .finished = finished,

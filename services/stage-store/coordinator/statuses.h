@@ -14,6 +14,7 @@ struct status {
     struct rpc_status content;
     int64_t deadline; /* while it is not finished */
     bool stored;
+    bool stored_unfinished;
     bool changed;
     UT_hash_handle hh;
 };

@@ -10,7 +10,7 @@
 #include "backends/routed_work.h"
 #include "backends/router_queue.h"
 #include "base/clock.h"
-#include "config/profile.h"
+#include "config/settings.h"
 #include "observe/metrics.h"
 
 enum stage {
@@ -83,6 +83,12 @@ const char *storage_operation_name(enum storage_operation operation);
 static inline bool storage_shares(const struct storage *storage, enum stage a, enum stage b)
 {
     return storage->types[a] == storage->types[b];
+}
+
+/* Pending, unless only the receipt store survives a restart. */
+static inline enum stage storage_lasting_stage(const struct settings *settings)
+{
+    return settings->profile.pending != BACKEND_MEMORY ? STAGE_PENDING : STAGE_RECEIPTS;
 }
 
 /* Whether no earlier stage has this stage's backend. */

@@ -8,11 +8,19 @@ enum {
     ROOM_TO_BE_READY = 128 * 1024, /* for the largest message */
 };
 
+/* A message or a status that ends leaves more in storage than it had there. */
+static bool may_grow(struct coordinator *coordinator)
+{
+    room_make(coordinator, 0);
+    return room_allows_growth(coordinator);
+}
+
 static bool expire_messages(struct coordinator *coordinator)
 {
     struct position *cursor = &coordinator->sweeps.expired;
     struct positions page = {0};
-    if (coordinator->sources.depth.value > 0 && links_are_settled(&coordinator->links)) {
+    if (coordinator->sources.depth.value > 0 && links_are_settled(&coordinator->links) &&
+        named_times_are_current(coordinator) && may_grow(coordinator)) {
         STORE(&coordinator->storage, pending, list_expired, *cursor, coordinator->now, PAGE_SIZE,
               &coordinator->arena, &page);
     }
@@ -29,7 +37,7 @@ static bool expire_messages(struct coordinator *coordinator)
 
 static bool give_up_on_receipts(struct coordinator *coordinator)
 {
-    if (coordinator->statuses.awaited.value == 0)
+    if (coordinator->statuses.awaited.value == 0 || !may_grow(coordinator))
         return false;
     struct position *cursor = &coordinator->sweeps.awaited;
     struct status_records page = {0};
@@ -111,18 +119,27 @@ static bool end_retention(struct coordinator *coordinator)
            remove_finished(coordinator, until, PAGE_SIZE);
 }
 
-void sweeps_evict(struct coordinator *coordinator)
+bool sweeps_evict_oldest(struct coordinator *coordinator, size_t limit)
+{
+    int64_t before = coordinator->statuses.finished.value;
+    bool more = remove_finished(coordinator, NEVER, limit);
+    coordinator->counters.statuses_evicted +=
+        (uint64_t)(before - coordinator->statuses.finished.value);
+    return more;
+}
+
+static int64_t count_excess_statuses(const struct coordinator *coordinator)
 {
     int64_t finished = coordinator->statuses.finished.value;
-    int64_t excess =
-        finished + statuses_count_outstanding(coordinator) - coordinator->settings->dlr.capacity;
-    excess = MIN(excess, finished);
-    if (excess <= 0)
-        return;
-    bool more = remove_finished(coordinator, NEVER, (size_t)MIN(excess, 8 * PAGE_SIZE));
-    int64_t evicted = finished - coordinator->statuses.finished.value;
-    coordinator->counters.statuses_evicted += (uint64_t)evicted;
-    coordinator->step.unfinished |= more && evicted < excess;
+    int64_t outstanding = statuses_count_outstanding(coordinator);
+    return MIN(finished + outstanding - coordinator->settings->dlr.capacity, finished);
+}
+
+void sweeps_evict(struct coordinator *coordinator)
+{
+    int64_t excess = count_excess_statuses(coordinator);
+    if (excess > 0 && sweeps_evict_oldest(coordinator, (size_t)MIN(excess, 8 * PAGE_SIZE)))
+        coordinator->step.unfinished |= count_excess_statuses(coordinator) > 0;
 }
 
 static bool sweep_notes(struct coordinator *coordinator)
@@ -160,7 +177,7 @@ static void measure_pending_age(struct coordinator *coordinator)
 
 static void measure_queue_age(struct coordinator *coordinator, struct queue *queue)
 {
-    queue->oldest_at = coordinator->now;
+    queue->oldest_at = to_wall_clock(coordinator, coordinator->now);
     for (size_t priority = 0; priority < PRIORITY_COUNT; priority++) {
         if (queue->depths[priority].value == 0)
             continue;
@@ -205,13 +222,13 @@ static bool keep_house(struct coordinator *coordinator)
         if (storage_is_first_user(&coordinator->storage, stage))
             backend->type->ledger->probe(backend);
     }
-    struct backend *pending = coordinator->storage.backends[STAGE_PENDING];
-    if (!profile_is_durable(&coordinator->settings->profile) ||
-        pending->type->has_room(pending, ROOM_TO_BE_READY, &coordinator->full))
+    room_settle(coordinator);
+    room_make(coordinator, shares_room_for(coordinator, ROOM_TO_BE_READY));
+    if (shares_are_open(coordinator, &coordinator->full))
         coordinator->full.kind = ERROR_NONE;
     sessions_end_lapsed(coordinator);
     links_sweep(coordinator);
-    senders_drop_idle(&coordinator->sources);
+    shares_sweep(coordinator);
     sweeps_measure_ages(coordinator);
     return false;
 }
@@ -220,8 +237,8 @@ void sweeps_run(struct coordinator *coordinator)
 {
     /* Each returns whether it has more to do. */
     static bool (*const all[])(struct coordinator *) = {
-        keep_house,  expire_messages, give_up_on_receipts,     end_retention,
-        sweep_notes, unmatched_sweep, inbound_release_overdue, sweep_outbox,
+        keep_house,  named_times_sweep, expire_messages,         give_up_on_receipts, end_retention,
+        sweep_notes, unmatched_sweep,   inbound_release_overdue, sweep_outbox,
     };
     struct sweeps *sweeps = &coordinator->sweeps;
     if (coordinator->monotonic >= sweeps->next_at) {

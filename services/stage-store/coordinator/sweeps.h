@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "coordinator/named_times.h"
 #include "coordinator/storage.h"
 
 struct coordinator;
@@ -20,6 +21,7 @@ struct sweeps {
     struct position awaited;
     struct position finished;
     struct message_id unmatched;
+    struct named_times_sweep named_times;
 };
 
 void sweeps_run(struct coordinator *coordinator);
@@ -29,6 +31,9 @@ void sweeps_expect_finished(struct sweeps *sweeps, int64_t finished_at);
 
 /* Evicts finished statuses while the receipt store is over its capacity. Follows statuses_write. */
 void sweeps_evict(struct coordinator *coordinator);
+
+/* Evicts up to `limit` finished statuses, and says whether more may follow. */
+bool sweeps_evict_oldest(struct coordinator *coordinator, size_t limit);
 
 /* Finds the oldest message of pending and of each queue. */
 void sweeps_measure_ages(struct coordinator *coordinator);

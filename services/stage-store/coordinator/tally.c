@@ -20,12 +20,19 @@ void tally_free(struct tally *tally)
 
 void tally_add(struct coordinator *coordinator, struct tally *tally, int64_t amount)
 {
+    if (amount == 0)
+        return;
     if (!tally->changed) {
         tally->changed = true;
         tally->stored = tally->value;
         LL_PREPEND2(coordinator->step.changed_tallies, tally, next_changed);
     }
     tally->value = MAX(tally->value + amount, 0);
+}
+
+void tally_clear(struct coordinator *coordinator, struct tally *tally)
+{
+    tally_add(coordinator, tally, -tally->value);
 }
 
 void tallies_write(struct coordinator *coordinator)

@@ -7,10 +7,10 @@
 #include "coordinator/storage.h"
 
 #define LEDGER_RECOVERED "recovered" /* when the last recovery was */
+#define LEDGER_CLOCK "clock"         /* see store_clock.c */
 #define LEDGER_PENDING "pending"
 #define LEDGER_UNROUTABLE "unroutable"
 #define LEDGER_NEWEST "newest"       /* the highest rank of an admitted id */
-#define LEDGER_SENDER "sender"       /* sender: unfinished messages */
 #define LEDGER_PAUSED "paused"       /* provider */
 #define LEDGER_LEASE "lease"         /* provider; the data is the holder */
 #define LEDGER_ROUTED "routed"       /* messages that have destinations */
@@ -22,6 +22,14 @@
 #define LEDGER_HANDOFFS "handoffs"   /* the data is the ids in the last commit with handoffs */
 #define LEDGER_LAYOUT "layout"       /* the data says under which settings the store is used */
 #define LEDGER_MIGRATING "migrating" /* present until a migration has finished */
+#define LEDGER_PROMISED "promised"   /* to messages, or to statuses: bytes; see room.h */
+
+/* Of a party; see enum share. */
+#define LEDGER_SENDER "sender"
+#define LEDGER_MESSAGE_BYTES "message-bytes"
+#define LEDGER_LISTENERS "listeners"
+#define LEDGER_RECEIPTS "receipts"
+#define LEDGER_RECEIPT_BYTES "receipt-bytes"
 
 #define LEDGER_WORK_FORMAT LEDGER_WORK "\t%d\t%d\t%.*s\t%.*s"
 
@@ -41,6 +49,7 @@ void tally_init(struct tally *tally, enum stage stage, const char *name_format, 
 void tally_free(struct tally *tally);
 
 void tally_add(struct coordinator *coordinator, struct tally *tally, int64_t amount);
+void tally_clear(struct coordinator *coordinator, struct tally *tally);
 
 static inline bool tally_is_idle(const struct tally *tally)
 {

@@ -28,9 +28,8 @@ struct file {
     struct inserts inserts[TABLE_COUNT];
     sqlite3_stmt *begin;
     sqlite3_stmt *commit;
+    sqlite3_stmt *count_free_pages;
     struct recent_correlations *correlations;
-    int64_t room;        /* for admissions, in bytes */
-    bool room_is_known;  /* in this transaction */
     struct error damage; /* once seen, it fails every transaction */
 };
 
@@ -155,7 +154,6 @@ static void begin(struct backend *backend)
     backend->failure.kind = ERROR_NONE;
     if (file->damage.kind != ERROR_NONE)
         backend->failure = file->damage;
-    file->room_is_known = false;
 }
 
 /*
@@ -196,40 +194,33 @@ static void commit(struct backend *backend)
         rollback(backend);
 }
 
-static int64_t measure_room(struct file *file)
+/*
+ * A long log outlasts a few journals, whose pages are the same each time, so a checkpoint copies
+ * them once. But what it holds has yet to take its room in the database file, out of the reserve.
+ */
+static int64_t log_pages(const struct file *file)
 {
-    struct statvfs disk;
-    if (fstatvfs(file->lock, &disk) != 0)
-        return INT64_MAX;
-    int64_t available = (int64_t)(disk.f_bavail * disk.f_frsize);
-    if (available >= 2 * file->reserve || available < file->reserve / 2)
-        return available - file->reserve;
-
-    /* The file never shrinks, so after a backlog has drained the room is inside it. */
-    int64_t reusable;
-    struct error error;
-    /* After an error of the disk, SQLite has rolled the whole transaction back. */
-    if (!database_ask(
-            file->database,
-            "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size",
-            &reusable, &error) &&
-        file->engine.backend.failure.kind == ERROR_NONE)
-        file->engine.backend.failure = error;
-    return available + reusable - file->reserve;
+    return MIN(MAX(file->reserve / 8 / PAGE_BYTES, SHORTEST_LOG), LONGEST_LOG);
 }
 
-static bool has_room(struct backend *backend, size_t size, struct error *error)
+static int64_t room(struct backend *backend)
 {
     struct file *file = file_of(backend);
-    if (!file->room_is_known)
-        file->room = measure_room(file);
-    file->room_is_known = true;
-    if (file->room < (int64_t)size)
-        return FAIL(
-            error, ERROR_CAPACITY,
-            "the disk of the data directory is down to its reserve (sendium.storage.file.reserve)");
-    file->room -= (int64_t)size;
-    return true;
+    struct statvfs disk;
+    if (fstatvfs(file->lock, &disk) != 0)
+        return NO_BOUND;
+    int64_t available = (int64_t)(disk.f_bavail * disk.f_frsize);
+
+    /*
+     * The file never shrinks, so after a backlog has drained the room is inside it. That is of use
+     * only while the log, which is another file, can grow to its length.
+     */
+    int64_t pages = 0;
+    if (available >= log_pages(file) * PAGE_BYTES && backend->failure.kind == ERROR_NONE &&
+        enter_transaction(file) && check(file, sqlite3_step(file->count_free_pages) == SQLITE_ROW))
+        pages = sqlite3_column_int64(file->count_free_pages, 0);
+    sqlite3_reset(file->count_free_pages);
+    return available + pages * PAGE_BYTES - file->reserve;
 }
 
 static void close_file(struct backend *backend)
@@ -243,6 +234,7 @@ static void close_file(struct backend *backend)
     correlations_close(file->correlations);
     sqlite3_finalize(file->begin);
     sqlite3_finalize(file->commit);
+    sqlite3_finalize(file->count_free_pages);
     sqlite3_close(file->database);
     if (file->lock >= 0)
         close(file->lock);
@@ -262,7 +254,8 @@ static bool prepare(struct file *file, enum sql_statement name)
 static bool prepare_all(struct file *file, struct error *error)
 {
     bool done = database_prepare(file->database, "BEGIN", &file->begin) &&
-                database_prepare(file->database, "COMMIT", &file->commit);
+                database_prepare(file->database, "COMMIT", &file->commit) &&
+                database_prepare(file->database, "PRAGMA freelist_count", &file->count_free_pages);
     for (enum sql_statement name = 0; done && name < SQL_STATEMENT_COUNT; name++)
         done = prepare(file, name);
     if (done && (file->correlations = correlations_open(file->database)) != NULL)
@@ -272,16 +265,6 @@ static bool prepare_all(struct file *file, struct error *error)
     return FAIL(error, ERROR_CORRUPT,
                 "the database file does not have the schema of its version (%s); restore a backup",
                 sqlite3_errmsg(file->database));
-}
-
-/*
- * A long log outlasts a few journals, whose pages are the same each time, so a checkpoint copies
- * them once. But what it holds has yet to take its room in the database file, out of the reserve.
- */
-static void size_log(const struct file *file)
-{
-    int64_t pages = file->reserve / 8 / PAGE_BYTES;
-    sqlite3_wal_autocheckpoint(file->database, (int)MIN(MAX(pages, SHORTEST_LOG), LONGEST_LOG));
 }
 
 static bool is_absent(const char *directory)
@@ -310,7 +293,7 @@ static struct backend *open_file(const struct settings *settings, struct error *
     free(path);
 
     if (file->database != NULL && prepare_all(file, error)) {
-        size_log(file);
+        sqlite3_wal_autocheckpoint(file->database, (int)log_pages(file));
         return &file->engine.backend;
     }
     close_file(&file->engine.backend);
@@ -324,7 +307,7 @@ const struct backend_type file_backend = {
     .begin = begin,
     .commit = commit,
     .rollback = rollback,
-    .has_room = has_room,
+    .room = room,
     .pending = &sql_pending,
     .router_queue = &sql_router_queue,
     .routed_work = &sql_routed_work,

@@ -49,14 +49,12 @@ static void close_store(struct backend *backend)
 }
 
 /* Statuses and receipts are left out, as they are small and sendium.dlr.capacity bounds them. */
-static bool has_room(struct backend *backend, size_t size, struct error *error)
+static int64_t room(struct backend *backend)
 {
     const struct memory_store *store = store_of(backend);
     size_t used = store->tables[TABLE_MESSAGES].size + store->tables[TABLE_NOTES].size +
                   store->tables[TABLE_WORK].size + store->tables[TABLE_OUTBOX].size;
-    if (used <= store->limit && size <= store->limit - used)
-        return true;
-    return FAIL(error, ERROR_CAPACITY, "the store is full (sendium.sms.pending.memory-limit)");
+    return (int64_t)MIN(store->limit, (size_t)NO_BOUND) - (int64_t)used;
 }
 
 const struct backend_type memory_backend = {
@@ -66,7 +64,7 @@ const struct backend_type memory_backend = {
     .begin = begin,
     .commit = commit,
     .rollback = rollback,
-    .has_room = has_room,
+    .room = room,
     .pending = &memory_pending,
     .router_queue = &memory_router_queue,
     .routed_work = &memory_routed_work,

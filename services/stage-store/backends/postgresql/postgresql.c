@@ -163,10 +163,10 @@ static void commit(struct backend *backend)
 }
 
 /* A client cannot see the server's disk. A full one fails the commit, with ERROR_CAPACITY. */
-static bool has_room(struct backend *backend, size_t size, struct error *error)
+static int64_t room(struct backend *backend)
 {
-    (void)backend, (void)size, (void)error;
-    return true;
+    (void)backend;
+    return NO_BOUND;
 }
 
 static void close_postgresql(struct backend *backend)
@@ -198,7 +198,7 @@ const struct backend_type postgresql_backend = {
     .begin = begin,
     .commit = commit,
     .rollback = rollback,
-    .has_room = has_room,
+    .room = room,
     .pending = &sql_pending,
     .router_queue = &sql_router_queue,
     .routed_work = &sql_routed_work,

@@ -1,0 +1,49 @@
+/*
+ * Room, in bytes, in the backend of pending: the disk above its reserve, or the memory limit.
+ *
+ * On a disk, a message that has ended takes more than one that waits: a status, and an outbox item
+ * for each callback. That room is promised when the message is admitted, and counts as taken until
+ * its status is finished. Finished statuses are evicted when the room is wanted.
+ */
+#pragma once
+
+#include "coordinator/tally.h"
+#include "message/envelope.h"
+
+/* What a message or a status weighs. The same envelope always gives the same figures. */
+struct weight {
+    int64_t taken;
+    int64_t promised;
+};
+
+struct room {
+    struct tally promised_to_messages;
+    struct tally promised_to_statuses;
+};
+
+void room_init(struct room *room);
+void room_free(struct room *room);
+
+int64_t room_weigh_record(const struct coordinator *coordinator, size_t size);
+struct weight room_weigh_message(const struct coordinator *coordinator,
+                                 const struct envelope *envelope, size_t encoded_size);
+struct weight room_weigh_status(const struct coordinator *coordinator,
+                                const struct envelope *summary, size_t encoded_size);
+
+/* What is neither taken nor promised. It may be negative. */
+int64_t room_left(struct coordinator *coordinator);
+
+/* Counts bytes that this step is about to store, so that the backend need not be asked again. */
+void room_take(struct coordinator *coordinator, int64_t bytes);
+
+/* Evicts finished statuses from a disk until `wanted` bytes are left, as far as one step may. */
+void room_make(struct coordinator *coordinator, int64_t wanted);
+
+/*
+ * False if the disk is about to run out in spite of the promises, because something else filled it.
+ * Whatever can wait then does, as a store whose commits fail could not even drain.
+ */
+bool room_allows_growth(struct coordinator *coordinator);
+
+/* Drops promises that nothing is left to claim, such as those of damaged records. */
+void room_settle(struct coordinator *coordinator);

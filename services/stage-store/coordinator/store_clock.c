@@ -1,0 +1,155 @@
+#include "base/reader.h"
+#include "coordinator/state.h"
+
+/* In microseconds. A smaller difference between the two clocks is taken for drift, and followed. */
+#define SMALLEST_STEP (SECOND * 1000)
+
+#define IDLE_SAVE_INTERVAL (10 * SECOND)
+
+/* Puts the clock at `turn` while the wall clock shows `wall`. */
+static void set_lead(struct store_clock *clock, int64_t turn, int64_t wall)
+{
+    int64_t lead = llabs(turn - wall) < SMALLEST_STEP ? 0 : turn - wall;
+    if (llabs(lead - clock->lead) >= SMALLEST_STEP) {
+        log_warning("the wall clock has stepped %s by %s; delays and validities keep their length",
+                    lead > clock->lead ? "back" : "forward",
+                    clock_format_duration(llabs(lead - clock->lead) / 1000).text);
+    }
+    clock->lead = lead;
+    clock->must_save = true;
+}
+
+static void set_turn(struct coordinator *coordinator, int64_t turn)
+{
+    coordinator->turn = turn;
+    coordinator->now = turn / 1000;
+}
+
+void store_clock_advance(struct coordinator *coordinator, const struct step_input *input)
+{
+    struct store_clock *clock = &coordinator->clock;
+    int64_t elapsed = MAX(input->monotonic - coordinator->monotonic, 0);
+    int64_t expected = coordinator->turn + elapsed * 1000;
+    if (coordinator->turn != 0 && llabs(input->now + clock->lead - expected) >= SMALLEST_STEP)
+        set_lead(clock, expected, input->now);
+    clock->boot = input->boot;
+    coordinator->monotonic = input->monotonic;
+    set_turn(coordinator, MAX(input->now + clock->lead, coordinator->turn + 2));
+}
+
+/* The ledger's entry: its number is the turn, and its data these in order, 64 bits each. */
+struct saved_clock {
+    int64_t turn;
+    int64_t lead;
+    int64_t applied_lead;
+    int64_t monotonic;
+    uint64_t boot;
+};
+
+static void append_u64(struct buffer *out, uint64_t value)
+{
+    buffer_append_u32(out, (uint32_t)(value >> 32));
+    buffer_append_u32(out, (uint32_t)value);
+}
+
+static uint64_t take_u64(struct reader *reader)
+{
+    uint64_t high = reader_u32(reader);
+    return high << 32 | reader_u32(reader);
+}
+
+/* A store without the entry ran on the wall clock, at least until its last recovery. */
+static struct saved_clock find_saved(struct ledger_entries entries)
+{
+    struct saved_clock saved = {0};
+    EACH(entry, entries) {
+        if (bytes_is(entry->name, LEDGER_RECOVERED))
+            saved.turn = MIN(entry->number, NEVER / 2000) * 1000;
+        if (!bytes_is(entry->name, LEDGER_CLOCK))
+            continue;
+        struct reader data = reader_of(entry->data);
+        saved.turn = entry->number;
+        saved.lead = (int64_t)take_u64(&data);
+        saved.applied_lead = (int64_t)take_u64(&data);
+        saved.monotonic = (int64_t)take_u64(&data);
+        saved.boot = take_u64(&data);
+        break;
+    }
+    return saved;
+}
+
+/* Where the clock would be if it had run on. */
+static int64_t resume(const struct coordinator *coordinator, struct saved_clock saved, int64_t wall)
+{
+    if (saved.boot != 0 && saved.boot == coordinator->clock.boot &&
+        saved.monotonic <= coordinator->monotonic)
+        return saved.turn + (coordinator->monotonic - saved.monotonic) * 1000;
+
+    /*
+     * After a reboot only the wall clock can tell how long the store was down. If that has caught
+     * up with ours, it may have been set right since, and to add the lead would expire messages.
+     */
+    if (saved.lead > 0 && wall >= saved.turn)
+        return wall;
+    if (wall + saved.lead >= saved.turn)
+        return wall + saved.lead;
+    return saved.turn + SMALLEST_STEP; /* past whatever was written after it was saved */
+}
+
+void store_clock_restore(struct coordinator *coordinator, struct ledger_entries entries)
+{
+    struct store_clock *clock = &coordinator->clock;
+    struct saved_clock saved = find_saved(entries);
+    if (saved.turn <= 0)
+        return;
+    int64_t wall = coordinator->turn - clock->lead;
+    int64_t turn = resume(coordinator, saved, wall);
+    clock->lead = saved.lead;
+    clock->applied_lead = saved.applied_lead;
+    if (llabs(wall + saved.lead - turn) >= SMALLEST_STEP)
+        set_lead(clock, turn, wall);
+    set_turn(coordinator, wall + clock->lead);
+}
+
+/* An idle store is written to only while it holds something whose time runs. */
+static bool is_worth_saving(const struct coordinator *coordinator)
+{
+    int64_t unsaved = coordinator->monotonic - coordinator->clock.saved_at;
+    if (coordinator->step.changed_tallies != NULL)
+        return unsaved >= SECOND;
+    return unsaved >= IDLE_SAVE_INTERVAL &&
+           coordinator->sources.depth.value + statuses_count_outstanding(coordinator) > 0;
+}
+
+void store_clock_save(struct coordinator *coordinator)
+{
+    struct store_clock *clock = &coordinator->clock;
+    if (!clock->must_save && !is_worth_saving(coordinator))
+        return;
+    clock->must_save = false;
+    clock->saved_at = coordinator->monotonic;
+
+    struct buffer *data = &coordinator->scratch;
+    buffer_clear(data);
+    append_u64(data, (uint64_t)clock->lead);
+    append_u64(data, (uint64_t)clock->applied_lead);
+    append_u64(data, (uint64_t)coordinator->monotonic);
+    append_u64(data, clock->boot);
+    struct ledger_entry entry = {BYTES(LEDGER_CLOCK), coordinator->turn, buffer_bytes(data)};
+    ledger_write(coordinator, storage_lasting_stage(coordinator->settings), &entry);
+}
+
+int64_t to_wall_clock(const struct coordinator *coordinator, int64_t instant)
+{
+    return instant != 0 ? instant - coordinator->clock.lead / 1000 : 0;
+}
+
+int64_t from_wall_clock(const struct coordinator *coordinator, int64_t instant)
+{
+    return instant > 0 ? MAX(MIN(instant, NEVER / 4) + coordinator->clock.lead / 1000, 1) : 0;
+}
+
+int64_t message_age(const struct coordinator *coordinator, struct message_id id)
+{
+    return MAX(to_wall_clock(coordinator, coordinator->now) - message_id_time(id), 0);
+}
