@@ -57,9 +57,17 @@ static const struct key rows[] = {
     SETTING("sendium.router.admin.port", admin.router_port, KEY_INTEGER, "9463"),
     SETTING("sendium.dispatcher.admin.port", admin.dispatcher_port, KEY_INTEGER, "9464"),
 
-    SETTING("sendium.callbacks.deny", callbacks.deny, KEY_CIDRS, "169.254.0.0/16, fe80::/10"),
+    /* By line: this host, private, shared or a site's own, link-local, multicast, reserved. */
+    SETTING("sendium.callbacks.deny", callbacks.denied, KEY_CIDRS,
+            "0.0.0.0/8, 127.0.0.0/8, ::/96, "
+            "10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, fc00::/7, "
+            "100.64.0.0/10, 64:ff9b:1::/48, fec0::/10, "
+            "169.254.0.0/16, fe80::/10, "
+            "224.0.0.0/4, ff00::/8, "
+            "192.0.0.0/24, 198.18.0.0/15, 240.0.0.0/4, 100::/64, 2001:2::/48"),
+    SETTING("sendium.callbacks.allow", callbacks.allow, KEY_CIDRS, NULL),
     SETTING("sendium.callbacks.tls.ca", callbacks.authorities, KEY_TEXT, NULL),
-    SETTING("sendium.callbacks.timeout", callbacks.timeout, KEY_DURATION, "5s", .least = 1),
+    SETTING("sendium.callbacks.timeout", callbacks.timeout, KEY_DURATION, "20s", .least = 1),
     SETTING("sendium.callbacks.retry.first", callbacks.retry_first, KEY_DURATION, "1s", .least = 1),
     SETTING("sendium.callbacks.retry.longest", callbacks.retry_longest, KEY_DURATION, "10m",
             .least = 1),
@@ -298,6 +306,12 @@ void settings_read(struct source *source, struct settings *settings)
                     settings);
         settings->fingerprints.of_key[i] = source->fingerprint;
     }
+    settings->callbacks.deny_is_written = source_find(source, "sendium.callbacks.deny") != NULL;
+    static struct cidr link_local[] = {{{{[10] = 0xFF, 0xFF, 169, 254}}, 112},
+                                       {{{0xFE, 0x80}}, 10}};
+    settings->callbacks.deny = settings->callbacks.deny_is_written
+                                   ? settings->callbacks.denied
+                                   : (struct cidr_list){link_local, 2};
     adopt_jdbc_settings(source, settings);
     if (!volume_is_excessive(source->volume))
         report_unknown_keys(source);

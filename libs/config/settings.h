@@ -92,7 +92,11 @@ struct settings {
     } admin;
 
     struct callback_settings {
-        struct cidr_list deny;
+        struct cidr_list
+            deny; /* for a caller that knows no rules: link-local, unless it is written */
+        struct cidr_list denied;
+        bool deny_is_written; /* and so is not the default */
+        struct cidr_list allow;
         const char *authorities; /* a PEM file, or NULL for the system's */
         int64_t timeout;
         int64_t retry_first;

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/collections.h"
+#include "http/callback_mark.h"
 
 enum {
     /* Most clients read no answer until they have sent all, so this much is read and dropped. */
@@ -66,6 +67,8 @@ static const struct http_response body_too_long =
     REFUSAL(413, "The request body is longer than 4 MiB");
 static const struct http_response too_many_bodies =
     REFUSAL(503, "Too many large requests are in progress");
+static const struct http_response is_callback = REFUSAL(
+    403, "A login's callback may not reach a gateway, whatever sendium.callbacks.allow says");
 static const struct http_response stopping = REFUSAL(503, "The server is stopping");
 
 static void add_header(struct MHD_Response *response, const char *name, const char *value)
@@ -277,6 +280,7 @@ struct survey {
     size_t cookie_size; /* which the library keeps twice */
     size_t framings;    /* ways in which the body's length is given */
     bool unknown_coding;
+    bool is_callback;
     struct bytes length;
 };
 
@@ -296,6 +300,8 @@ static enum MHD_Result survey_header(void *context, enum MHD_ValueKind kind, con
     } else if (bytes_equal_ignoring_case(name, BYTES("Transfer-Encoding"))) {
         survey->framings++;
         survey->unknown_coding |= !bytes_equal_ignoring_case(text, BYTES("chunked"));
+    } else if (bytes_equal_ignoring_case(name, BYTES(HTTP_CALLBACK_MARK))) {
+        survey->is_callback = true;
     }
     return MHD_YES;
 }
@@ -311,6 +317,8 @@ static const struct http_response *check_head(const struct exchange *exchange,
         return &head_too_long;
     if (survey->count > MOST_HEADERS)
         return &too_many_headers;
+    if (survey->is_callback)
+        return &is_callback;
     /* The version follows the target in the read buffer, unless a NUL made the target seem short.
      */
     return version == exchange->target_end + 1 ? NULL : &nul_in_target;

@@ -82,6 +82,7 @@ static const struct field fields[] = {
     [41] = FIELD(reference, FIELD_BYTES, REFERENCE_LONGEST),
     [42] = FIELD(not_before_is_relative, FIELD_U8, 1),
     [43] = FIELD(expiry_is_relative, FIELD_U8, 1),
+    [44] = FIELD(callback_rule, FIELD_U8, CALLBACK_RULE_OPERATOR),
 };
 
 _Static_assert(sizeof(bool) == 1, "a bool is stored as a FIELD_U8");

@@ -51,6 +51,14 @@ enum receipt_event {
     RECEIPT_ANY_FINAL = RECEIPT_DELIVERED | RECEIPT_ANY_FAILURE,
 };
 
+/* Which addresses the callback URL may lead to; callback/policy.h decides. */
+enum callback_rule {
+    CALLBACK_RULE_EARLIER = 0,     /* it was accepted by a release that recorded no rule */
+    CALLBACK_RULE_LOGIN = 1,       /* a login named it in a request */
+    CALLBACK_RULE_LOCAL_LOGIN = 2, /* likewise, from loopback and not through a proxy */
+    CALLBACK_RULE_OPERATOR = 3,    /* it is from a configuration file */
+};
+
 /* The type and the plan of a number that is written with a "+". */
 enum {
     TON_INTERNATIONAL = 1,
@@ -109,6 +117,7 @@ struct envelope {
     uint8_t receipt_events;    /* enum receipt_event bits; 0 if nobody listens */
     uint8_t receipt_mask;      /* the dlr-mask or registered_delivery that they were made from */
     struct bytes callback_url; /* with its escapes unexpanded */
+    uint8_t callback_rule;     /* enum callback_rule */
     struct bytes reference;    /* the sender's own name for the message, in UTF-8 */
 
     struct bytes message_center; /* routing attributes; unset differs from empty */

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/collections.h"
 #include "base/log.h"
+#include "callback/guard.h"
 #include "ingress/admission_metrics.h"
 #include "ingress/rate_limit.h"
 #include "ingress/validator.h"
@@ -68,6 +69,7 @@ struct batch {
 
 struct admission {
     struct rpc_client *store;
+    struct callback_guard *callbacks;
     uv_idle_t flush; /* sends what one turn of the loop has gathered */
     uv_timer_t retry;
     size_t calls_out;
@@ -294,15 +296,28 @@ static void enqueue_key(struct batch *batch, const struct submission *submission
     batch->admission->waiting_bytes += bytes;
 }
 
-static bool prepare(const struct credential *credential, struct envelope *envelope, size_t *parts,
-                    struct refusal *refusal)
+static bool check_callback_address(struct admission *admission, const struct envelope *envelope,
+                                   struct refusal *refusal)
+{
+    if (envelope->callback_url.size == 0)
+        return true;
+    enum callback_verdict verdict = callback_guard_judge_url(
+        admission->callbacks, callback_rule_of(envelope), envelope->callback_url);
+    return verdict == CALLBACK_ALLOWED ||
+           REFUSE(refusal, REFUSAL_CALLBACK_ADDRESS, "The callback URL's address %s",
+                  callback_verdict_text(verdict));
+}
+
+static bool prepare(struct admission *admission, const struct credential *credential,
+                    struct envelope *envelope, size_t *parts, struct refusal *refusal)
 {
     envelope->login = credential->login;
     if (envelope->account.data == NULL)
         envelope->account = credential->account;
     else if (!credential_allows_account(credential, envelope->account))
         return REFUSE(refusal, REFUSAL_ACCOUNT, "This login may not send for that account");
-    if (!validate_envelope(envelope, parts, refusal))
+    if (!validate_envelope(envelope, parts, refusal) ||
+        !check_callback_address(admission, envelope, refusal))
         return false;
     if (credential->limits.caps_priority) {
         envelope->priority = MIN(envelope->priority, credential->limits.highest_priority);
@@ -314,7 +329,7 @@ static bool prepare(const struct credential *credential, struct envelope *envelo
 bool admission_prepare(struct admission *admission, const struct credential *credential,
                        struct envelope *envelope, size_t *parts, struct refusal *refusal)
 {
-    if (prepare(credential, envelope, parts, refusal))
+    if (prepare(admission, credential, envelope, parts, refusal))
         return true;
     admission->metrics.refused[refusal->cause]++;
     return false;
@@ -327,7 +342,7 @@ static bool may_admit(struct admission *admission, const struct submission *subm
         submission->prepared_parts; /* the same whether the sender splits a text or we do */
     for (size_t i = 0; i < submission->count && submission->prepared_parts == 0; i++) {
         size_t parts;
-        if (!prepare(submission->credential, &submission->envelopes[i], &parts, refusal))
+        if (!prepare(admission, submission->credential, &submission->envelopes[i], &parts, refusal))
             return false;
         cost += parts;
     }
@@ -398,10 +413,12 @@ void admission_stop(struct admission *admission, void (*drained)(void *context),
     report_if_drained(admission);
 }
 
-struct admission *admission_create(uv_loop_t *loop, struct rpc_client *store)
+struct admission *admission_create(uv_loop_t *loop, struct rpc_client *store,
+                                   struct callback_guard *callbacks)
 {
     struct admission *admission = NEW(struct admission);
     admission->store = store;
+    admission->callbacks = callbacks;
     uv_idle_init(loop, &admission->flush);
     uv_timer_init(loop, &admission->retry);
     admission->flush.data = admission->retry.data = admission;

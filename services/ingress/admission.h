@@ -14,6 +14,7 @@
 #include <uv.h>
 
 struct admission;
+struct callback_guard;
 struct credential;
 struct rpc_client;
 
@@ -53,7 +54,8 @@ struct submission {
     admission_key_done *key_done;
 };
 
-struct admission *admission_create(uv_loop_t *loop, struct rpc_client *store);
+struct admission *admission_create(uv_loop_t *loop, struct rpc_client *store,
+                                   struct callback_guard *callbacks);
 
 /* Drops what waits, without results. Call it before the store's client goes. Takes NULL. */
 void admission_destroy(struct admission *admission);

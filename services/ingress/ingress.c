@@ -1,6 +1,7 @@
 #include "ingress/ingress.h"
 
 #include "base/clock.h"
+#include "callback/guard.h"
 #include "ingress/http/routes.h"
 #include "ingress/smpp/server.h"
 #include "ingress/store_watch.h"
@@ -20,12 +21,15 @@ static bool configure(void *state, const struct config *config, struct error *er
                       smpp_server_configure(ingress->smpp, config, credentials, error);
     problems_free(&problems);
 
-    if (configured)
-        credentials_inherit(credentials, ingress->credentials);
-    credentials_free(configured ? ingress->credentials : credentials);
-    if (configured)
-        ingress->credentials = credentials;
-    return configured;
+    if (!configured) {
+        credentials_free(credentials);
+        return false;
+    }
+    credentials_inherit(credentials, ingress->credentials);
+    credentials_free(ingress->credentials);
+    ingress->credentials = credentials;
+    callback_guard_configure(ingress->callbacks, config);
+    return true;
 }
 
 static bool listen_for_http(struct ingress *ingress, struct error *error)
@@ -63,7 +67,8 @@ static bool start(void *state, struct service *service, struct error *error)
         return false;
 
     ingress->authenticator = authenticator_create(service->loop, &ingress->credentials);
-    ingress->admission = admission_create(service->loop, ingress->store);
+    ingress->callbacks = callback_guard_create(service->config);
+    ingress->admission = admission_create(service->loop, ingress->store, ingress->callbacks);
     ingress->watch = store_watch_create(ingress->store, &settings->profile);
     ingress->smpp = smpp_server_create(&(struct smpp_server_options){
         .loop = service->loop,
@@ -99,6 +104,7 @@ static void release(void *state)
     authenticator_destroy(ingress->authenticator);
     store_watch_destroy(ingress->watch);
     admission_destroy(ingress->admission);
+    callback_guard_destroy(ingress->callbacks);
     rpc_client_close(ingress->store);
     credentials_free(ingress->credentials);
 }

@@ -13,6 +13,7 @@ struct ingress {
     struct rpc_client *store; /* any number of calls may be out at once */
     struct credentials *credentials;
     struct authenticator *authenticator;
+    struct callback_guard *callbacks;
     struct admission *admission;
     struct store_watch *watch;
     struct http_server *http;

@@ -47,6 +47,7 @@ const char *refusal_cause_name(enum refusal_cause cause)
         [REFUSAL_VALIDITY] = "validity",
         [REFUSAL_PRIORITY] = "priority",
         [REFUSAL_CALLBACK] = "callback",
+        [REFUSAL_CALLBACK_ADDRESS] = "callback_address",
         [REFUSAL_MALFORMED] = "malformed",
         [REFUSAL_ACCOUNT] = "account",
         [REFUSAL_RATE] = "rate",

@@ -11,12 +11,13 @@ enum refusal_cause {
     REFUSAL_SCHEDULE,    /* the time to send */
     REFUSAL_VALIDITY,    /* the time to give up */
     REFUSAL_PRIORITY,
-    REFUSAL_CALLBACK,    /* the URL for receipts */
-    REFUSAL_MALFORMED,   /* any other field */
-    REFUSAL_ACCOUNT,     /* the login may not send for that account */
-    REFUSAL_RATE,        /* the login is over its rate limit */
-    REFUSAL_FULL,        /* the store, the login's share of it, or our own queue */
-    REFUSAL_UNAVAILABLE, /* the store is down, does not answer or is stopping, or we are */
+    REFUSAL_CALLBACK,         /* the URL for receipts */
+    REFUSAL_CALLBACK_ADDRESS, /* where that URL leads */
+    REFUSAL_MALFORMED,        /* any other field */
+    REFUSAL_ACCOUNT,          /* the login may not send for that account */
+    REFUSAL_RATE,             /* the login is over its rate limit */
+    REFUSAL_FULL,             /* the store, the login's share of it, or our own queue */
+    REFUSAL_UNAVAILABLE,      /* the store is down, does not answer or is stopping, or we are */
     REFUSAL_CAUSE_COUNT,
 };
 

@@ -21,6 +21,7 @@ def read(path):
 
 def key_tables():
     source = read("libs/config/settings.c") + read("libs/config/instance_types.c")
+    source = re.sub(r'"\n +"', "", source)  # a string that goes on in the next line
     return dict(re.findall(r"struct key (\w+)\[\] = \{\n(.*?)^\};", source, re.M | re.S))
 
 

@@ -4,6 +4,7 @@
 #include "config/credentials.h"
 #include "http/form.h"
 #include "http/media_type.h"
+#include "ingress/http/callback_rule.h"
 #include "ingress/http/compose.h"
 #include "ingress/store_watch.h"
 
@@ -167,6 +168,8 @@ static bool submit(struct sending *sending, const struct credential *credential,
     struct envelopes envelopes;
     if (!compose_envelopes(parameters, clock_now(), arena, &envelopes, refusal))
         return false;
+    EACH(envelope, envelopes)
+        callback_rule_apply(sending->request, envelope);
     sending->count = envelopes.count;
     sending->ids = arena_allocate(arena, envelopes.count + 1, ID_STRIDE);
     struct submission submission = {.credential = credential,

@@ -165,6 +165,8 @@ static const struct field {
 
 const char *draft_field_of(enum refusal_cause cause)
 {
+    if (cause == REFUSAL_CALLBACK_ADDRESS)
+        cause = REFUSAL_CALLBACK;
     for (size_t i = 0; i < COUNT_OF(fields) && cause != REFUSAL_MALFORMED; i++) {
         if (fields[i].cause == cause)
             return fields[i].name;

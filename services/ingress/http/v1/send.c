@@ -6,6 +6,7 @@
 #include "ingress/http/v1/send.h"
 
 #include "base/clock.h"
+#include "ingress/http/callback_rule.h"
 #include "ingress/http/v1/answer.h"
 #include "ingress/http/v1/document.h"
 #include "ingress/http/v1/draft.h"
@@ -93,6 +94,7 @@ static struct rpc_ingress_verdict judge(const struct v1_call *call,
     struct refusal refusal;
     const char *field;
     if (draft_read(message, now, arena, envelope, &field, &refusal)) {
+        callback_rule_apply(call->request, envelope);
         size_t parts;
         if (admission_prepare(call->ingress->admission, credential, envelope, &parts, &refusal))
             return (struct rpc_ingress_verdict){.parts = (uint32_t)parts,

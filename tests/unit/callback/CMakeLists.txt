@@ -1,0 +1,1 @@
+sendium_test(callback callback)
