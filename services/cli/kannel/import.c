@@ -14,7 +14,7 @@ static const struct reason {
 } reasons[] = {
     {"@(wapbox|wtls|ppg|wap-*|radius-*|ota-*)", "*", "WAP and OTA are not offered"},
     {"@(sms-service|smsbox-route)", "*",
-     "there are no keyword services, and inbound messages are discarded until their provider has "
+     "there are no keyword services, and inbound messages wait until their provider has "
      "a forward.mo.url"},
     {"@(*-connection|dlr-db|store-db)", "*",
      "Kannel's databases are not used; sendium.storage.* says where ours is"},

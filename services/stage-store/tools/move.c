@@ -141,7 +141,7 @@ static size_t move_outbox(struct pass *pass)
 
 static size_t drop_outbox(struct pass *pass)
 {
-    if (bytes_equal(pass->endpoint, ENDPOINT_EXHAUSTED))
+    if (bytes_starts_with(pass->endpoint, ENDPOINT_EXHAUSTED))
         return 0;
     struct outbox_records page = pass_next_outbox(pass);
     EACH(item, page)
