@@ -32,8 +32,8 @@ static struct message_ids next_unclaimed(struct coordinator *coordinator, size_t
     limit = MIN(limit, room - MIN(room, queue->claimed));
 
     struct message_ids ids = {0};
-    for (size_t priority = PRIORITY_COUNT; priority-- > 0;) {
-        for (const struct selected *selected = queue->unclaimed[priority];
+    for (size_t list = 0; list < UNCLAIMED_COUNT; list++) {
+        for (const struct selected *selected = queue->unclaimed[list];
              selected != NULL && ids.count < limit; selected = selected->next)
             *ARRAY_ADD(&coordinator->arena, ids) = selected->selection.id;
     }

@@ -25,6 +25,20 @@ static size_t room(const struct coordinator *coordinator)
     return coordinator->stopping || depth > capacity ? 0 : capacity - depth;
 }
 
+static size_t room_for_unroutable(const struct coordinator *coordinator)
+{
+    size_t most =
+        MIN((size_t)(coordinator->settings->sms.router_queue_capacity + 1) / 2, PAGE_SIZE);
+    return MIN(room(coordinator), most - MIN(most, coordinator->router_queue.were_unroutable));
+}
+
+static struct selected **list_of(struct router_queue *queue, const struct selected *selected)
+{
+    return &queue->unclaimed[selected->was_unroutable
+                                 ? UNCLAIMED_UNROUTABLE
+                                 : PRIORITY_COUNT - 1 - selected->selection.priority];
+}
+
 struct selected *router_queue_find(const struct router_queue *queue, struct message_id id)
 {
     struct selected *selected;
@@ -32,19 +46,22 @@ struct selected *router_queue_find(const struct router_queue *queue, struct mess
     return selected;
 }
 
-static void enqueue(struct router_queue *queue, struct selection selection)
+static void enqueue(struct router_queue *queue, struct selection selection, bool was_unroutable)
 {
     struct selected *selected = NEW(struct selected);
     selection.priority = MIN(selection.priority, PRIORITY_COUNT - 1);
     selected->selection = selection;
+    selected->was_unroutable = was_unroutable;
+    queue->were_unroutable += was_unroutable;
     HASH_ADD_ID(queue->by_id, selection.id, selected);
-    DL_APPEND(queue->unclaimed[selection.priority], selected);
+    DL_APPEND(*list_of(queue, selected), selected);
 }
 
-static void select_message(struct coordinator *coordinator, struct selection selection)
+static void select_message(struct coordinator *coordinator, struct selection selection,
+                           bool was_unroutable)
 {
     STORE(&coordinator->storage, router_queue, select, &selection);
-    enqueue(&coordinator->router_queue, selection);
+    enqueue(&coordinator->router_queue, selection, was_unroutable);
     coordinator->counters.selected++;
     coordinator->step.selected = true;
 }
@@ -52,7 +69,7 @@ static void select_message(struct coordinator *coordinator, struct selection sel
 void router_queue_claim(struct router_queue *queue, struct selected *selected,
                         const struct session *holder)
 {
-    DL_DELETE(queue->unclaimed[selected->selection.priority], selected);
+    DL_DELETE(*list_of(queue, selected), selected);
     selected->holder = holder;
     queue->claimed++;
 }
@@ -63,7 +80,7 @@ void router_queue_return(struct router_queue *queue, struct selected *selected)
         return;
     selected->holder = NULL;
     queue->claimed--;
-    DL_PREPEND(queue->unclaimed[selected->selection.priority], selected);
+    DL_PREPEND(*list_of(queue, selected), selected);
 }
 
 void router_queue_return_all(struct router_queue *queue, const struct session *holder)
@@ -89,7 +106,8 @@ void router_queue_forget(struct coordinator *coordinator, struct message_id id)
     if (selected->holder != NULL)
         queue->claimed--;
     else
-        DL_DELETE(queue->unclaimed[selected->selection.priority], selected);
+        DL_DELETE(*list_of(queue, selected), selected);
+    queue->were_unroutable -= selected->was_unroutable;
     HASH_DISCARD(queue->by_id, selected, free);
 }
 
@@ -98,12 +116,28 @@ static int64_t due_turn(const struct coordinator *coordinator, int64_t not_befor
     return not_before > coordinator->now ? MIN(not_before, NEVER / 2000) * 1000 : coordinator->turn;
 }
 
+static int64_t next_scheduled(const struct router_queue *queue)
+{
+    int64_t due = NEVER;
+    for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
+        due = MIN(due, queue->schedule[priority].next_due);
+    return due;
+}
+
+static int64_t next_unroutable(const struct router_queue *queue)
+{
+    int64_t due = NEVER;
+    for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
+        due = MIN(due, queue->unroutable[priority].next_due);
+    return due <= queue->woken_until ? 0 : due;
+}
+
 void selection_admit(struct coordinator *coordinator, struct pending_message *message,
                      const struct envelope *envelope, int64_t not_before)
 {
     struct lane *lane = &coordinator->router_queue.schedule[message->place.priority];
     bool is_next = not_before <= coordinator->now && room(coordinator) > 0 &&
-                   selection_next_due(coordinator) > coordinator->turn;
+                   next_scheduled(&coordinator->router_queue) > coordinator->turn;
     if (!is_next) {
         message->place.due = due_turn(coordinator, not_before);
         lane_expect(lane, message->place.due);
@@ -115,7 +149,7 @@ void selection_admit(struct coordinator *coordinator, struct pending_message *me
     lane->cursor = (struct position){.due = coordinator->turn};
     message->place.due = selecting_unschedules(coordinator) ? 0 : coordinator->turn - 1;
     sources_admit(coordinator, message, envelope);
-    select_message(coordinator, (struct selection){message->id, message->place.priority});
+    select_message(coordinator, (struct selection){message->id, message->place.priority}, false);
 }
 
 void selection_reschedule(struct coordinator *coordinator, const struct source *source,
@@ -143,7 +177,8 @@ static bool is_beyond_schedule(struct coordinator *coordinator, struct message_i
 static void select_page(struct coordinator *coordinator, struct lane *lane, uint8_t priority,
                         bool unroutable, int64_t until)
 {
-    size_t limit = MIN(room(coordinator), PAGE_SIZE);
+    size_t limit =
+        unroutable ? room_for_unroutable(coordinator) : MIN(room(coordinator), PAGE_SIZE);
     struct positions page = {0};
     STORE(&coordinator->storage, pending, list_scheduled, priority, unroutable, lane->cursor, limit,
           &coordinator->arena, &page);
@@ -153,7 +188,7 @@ static void select_page(struct coordinator *coordinator, struct lane *lane, uint
             break;
         if (is_beyond_schedule(coordinator, position->id))
             continue;
-        select_message(coordinator, (struct selection){position->id, priority});
+        select_message(coordinator, (struct selection){position->id, priority}, unroutable);
         if (selecting_unschedules(coordinator) || unroutable) {
             /* The earliest due is behind any cursor that has moved. */
             struct pending_place place = {.priority = priority,
@@ -163,35 +198,36 @@ static void select_page(struct coordinator *coordinator, struct lane *lane, uint
     }
 }
 
+/* Selects a page from the most urgent of these lanes that is due. False if none is. */
+static bool select_from(struct coordinator *coordinator, struct lane lanes[PRIORITY_COUNT],
+                        bool unroutable, int64_t until)
+{
+    for (uint8_t priority = PRIORITY_COUNT; priority-- > 0;) {
+        if (lane_is_due(&lanes[priority], until)) {
+            select_page(coordinator, &lanes[priority], priority, unroutable, until);
+            return true;
+        }
+    }
+    return false;
+}
+
 void selection_refill(struct coordinator *coordinator)
 {
     struct router_queue *queue = &coordinator->router_queue;
     int64_t woken = MAX(coordinator->turn, queue->woken_until);
-    uint8_t priority = PRIORITY_COUNT - 1;
-    for (int pages = 0; pages < MOST_PAGES_IN_A_STEP && room(coordinator) > 0;) {
-        if (lane_is_due(&queue->unroutable[priority], woken)) {
-            select_page(coordinator, &queue->unroutable[priority], priority, true, woken);
-            pages++;
-        } else if (lane_is_due(&queue->schedule[priority], coordinator->turn)) {
-            select_page(coordinator, &queue->schedule[priority], priority, false,
-                        coordinator->turn);
-            pages++;
-        } else if (priority-- == 0) {
+    for (int pages = 0; pages < MOST_PAGES_IN_A_STEP && room(coordinator) > 0; pages++) {
+        if (!select_from(coordinator, queue->schedule, false, coordinator->turn) &&
+            (room_for_unroutable(coordinator) == 0 ||
+             !select_from(coordinator, queue->unroutable, true, woken)))
             return;
-        }
     }
 }
 
 int64_t selection_next_due(const struct coordinator *coordinator)
 {
     const struct router_queue *queue = &coordinator->router_queue;
-    int64_t due = NEVER;
-    for (size_t priority = 0; priority < PRIORITY_COUNT && room(coordinator) > 0; priority++) {
-        const struct lane *unroutable = &queue->unroutable[priority];
-        due = MIN(due, lane_is_due(unroutable, queue->woken_until) ? 0 : unroutable->next_due);
-        due = MIN(due, queue->schedule[priority].next_due);
-    }
-    return due;
+    return MIN(room(coordinator) > 0 ? next_scheduled(queue) : NEVER,
+               room_for_unroutable(coordinator) > 0 ? next_unroutable(queue) : NEVER);
 }
 
 void selection_defer_unroutable(struct coordinator *coordinator, const struct source *source)
@@ -237,7 +273,7 @@ void selection_restore(struct coordinator *coordinator)
               &page);
         struct message_ids ids = {0};
         EACH(selection, page) {
-            enqueue(queue, *selection);
+            enqueue(queue, *selection, false);
             after = *ARRAY_ADD(&coordinator->arena, ids) = selection->id;
         }
 

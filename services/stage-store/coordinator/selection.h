@@ -1,6 +1,7 @@
 /*
  * Selection, and the router queue that it fills: a bounded batch of the eligible messages, most
- * urgent first and then the longest due.
+ * urgent first and then the longest due. Messages that were unroutable before come behind all
+ * others, and only a page of them at a time, so that a reload which wakes them holds nobody up.
  *
  * A message leaves pending's schedule only when a later stage that survives as long as pending has
  * it for good. Until then it stays in the schedule behind the cursor, where a restart finds it.
@@ -15,15 +16,23 @@ struct session;
 
 struct selected {
     struct selection selection;
+    bool was_unroutable;
     const struct session *holder; /* the router that has claimed it, if one has */
     struct selected *prev, *next;
     UT_hash_handle hh;
 };
 
+/* The lists of unclaimed messages, as routers take them: each priority from the highest, then: */
+enum {
+    UNCLAIMED_UNROUTABLE = PRIORITY_COUNT,
+    UNCLAIMED_COUNT,
+};
+
 struct router_queue {
     struct selected *by_id;
-    struct selected *unclaimed[PRIORITY_COUNT];
+    struct selected *unclaimed[UNCLAIMED_COUNT];
     size_t claimed;
+    size_t were_unroutable;
     size_t room_wanted; /* in routed work, by a message whose destinations did not fit */
 
     struct lane schedule[PRIORITY_COUNT];
