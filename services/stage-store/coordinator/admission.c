@@ -207,6 +207,8 @@ void admission_admit(struct coordinator *coordinator, struct call *call)
         struct keyed_request keyed = {.key = key,
                                       .result = ARRAY_ADD(call->arena, response->keys),
                                       .admitted = response->results.items + key->first};
+        if (key->count > 0)
+            keyed.party = party_name(coordinator, &first->envelope);
         if (idempotency_begin(coordinator, call, keyed, &totals)) {
             admit_each(coordinator, call, first, next);
             idempotency_keep(coordinator, keyed, &totals);

@@ -4,10 +4,12 @@
 #include "coordinator/state.h"
 
 #define KEY_LIFE DAY
+#define EVERYONE BYTES("")
 
 enum {
     LONGEST_DIGEST = 64,
-    VERDICT_SIZE = 32, /* kept, with its result, and without any sentence */
+    VERDICT_SIZE = 32,       /* kept, with its result, and without any sentence */
+    KEPT_MESSAGE_SIZE = 256, /* in memory, of a message that has a key to itself */
 };
 
 bool idempotency_check(const struct rpc_admit_request *request, struct error *error)
@@ -39,7 +41,7 @@ struct note_keys idempotency_notes(struct coordinator *coordinator,
     EACH(key, request->keys)
         *ARRAY_ADD(&coordinator->arena, keys) = note_key(coordinator, key);
     if (keys.count > 0)
-        *ARRAY_ADD(&coordinator->arena, keys) = KEY_COUNT_NOTE;
+        *ARRAY_ADD(&coordinator->arena, keys) = key_count_note(coordinator, EVERYONE);
     return keys;
 }
 
@@ -95,22 +97,56 @@ static void answer_from_note(struct call *call, struct keyed_request request,
     request.result->earlier = copy;
 }
 
-static bool has_room(struct coordinator *coordinator, const struct rpc_idempotency_key *key,
-                     const struct key_totals *totals, struct error *error)
+/* Brings the counts up to date. Keys come in runs of one party, so this is rare. */
+static void count_kept(struct coordinator *coordinator, struct key_totals *totals)
+{
+    if (totals->uncounted == 0)
+        return;
+    int64_t expires_at = coordinator->now + KEY_LIFE;
+    key_count_add(coordinator, key_count_note(coordinator, EVERYONE), totals->uncounted,
+                  expires_at);
+    key_count_add(coordinator, key_count_note(coordinator, totals->party), totals->uncounted,
+                  expires_at);
+    totals->uncounted = 0;
+}
+
+static int64_t read_count(struct coordinator *coordinator, struct bytes party,
+                          const struct key_totals *totals)
+{
+    struct bytes key = key_count_note(coordinator, party);
+    notes_load(coordinator, (struct note_keys){&key, 1});
+    return key_count_read(coordinator, key) + (int64_t)totals->uncounted;
+}
+
+/* Keys stay for a day whatever is sent, so in memory they leave a quarter to other messages. */
+static bool fits_in_memory(struct coordinator *coordinator, int64_t size, int64_t held)
 {
     const struct settings *settings = coordinator->settings;
-    if (key_count_read(coordinator) + (int64_t)(totals->kept + key->verdicts.count) >
-        settings->sms.idempotency_capacity)
+    int64_t left = room_left(coordinator) - settings->sms.pending_memory_limit / 4;
+    return left >= size && !share_is_spent(held * KEPT_MESSAGE_SIZE, left);
+}
+
+static bool has_room(struct coordinator *coordinator, struct keyed_request request,
+                     struct key_totals *totals, struct error *error)
+{
+    if (!bytes_equal(request.party, totals->party))
+        count_kept(coordinator, totals);
+    totals->party = request.party;
+
+    const struct settings *settings = coordinator->settings;
+    int64_t left = settings->sms.idempotency_capacity - read_count(coordinator, EVERYONE, totals);
+    int64_t held = read_count(coordinator, request.party, totals);
+    if (left < (int64_t)request.key->verdicts.count || share_is_spent(held, left))
         return FAIL(error, ERROR_CAPACITY,
                     "no more idempotency keys can be kept (sendium.idempotency.capacity)");
 
     size_t size = 0;
-    EACH(verdict, key->verdicts)
+    EACH(verdict, request.key->verdicts)
         size += VERDICT_SIZE + verdict->detail.size;
-    /* Keys stay for a day whatever is sent, so in memory they leave a quarter to other messages. */
-    if (!profile_is_durable(&settings->profile))
-        size += (size_t)settings->sms.pending_memory_limit / 4;
     struct demand demand = {.is_message = true, .bytes = room_weigh_record(coordinator, size)};
+    if (!profile_is_durable(&settings->profile) && !fits_in_memory(coordinator, demand.bytes, held))
+        return FAIL(error, ERROR_CAPACITY,
+                    "no more idempotency keys can be kept (sendium.sms.pending.memory-limit)");
     return shares_allow(coordinator, NULL, demand, error);
 }
 
@@ -120,7 +156,7 @@ bool idempotency_begin(struct coordinator *coordinator, struct call *call,
     const struct pending_note *note = notes_find(coordinator, note_key(coordinator, request.key));
     struct error error;
     if (note == NULL) {
-        if (request.key->count == 0 || has_room(coordinator, request.key, totals, &error))
+        if (request.key->count == 0 || has_room(coordinator, request, totals, &error))
             return true;
     } else if (totals->recalled < MOST_RESPONSE_BYTES) {
         answer_from_note(call, request, note, &totals->recalled);
@@ -151,11 +187,11 @@ void idempotency_keep(struct coordinator *coordinator, struct keyed_request requ
     protocol_encode(RPC_KEPT_ANSWER_FIELDS, &kept, &coordinator->scratch);
     note.value = arena_copy(&coordinator->arena, buffer_bytes(&coordinator->scratch));
     notes_write(coordinator, &note);
-    totals->kept += key->verdicts.count;
+    room_take(coordinator, room_weigh_record(coordinator, note.value.size));
+    totals->uncounted += key->verdicts.count;
 }
 
-void idempotency_end(struct coordinator *coordinator, const struct key_totals *totals)
+void idempotency_end(struct coordinator *coordinator, struct key_totals *totals)
 {
-    if (totals->kept > 0)
-        key_count_add(coordinator, totals->kept, coordinator->now + KEY_LIFE);
+    count_kept(coordinator, totals);
 }

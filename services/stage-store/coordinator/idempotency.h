@@ -10,13 +10,15 @@
 
 /* What the keys of one Admit call have come to so far. It starts zeroed. */
 struct key_totals {
-    size_t recalled; /* bytes of earlier answers in the response */
-    size_t kept;     /* messages whose answers were written */
+    size_t recalled;    /* bytes of earlier answers in the response */
+    struct bytes party; /* of the last key that was kept */
+    size_t uncounted;   /* messages of that party whose answers were written */
 };
 
 /* A key in an Admit call, and its share of the response. */
 struct keyed_request {
     const struct rpc_idempotency_key *key;
+    struct bytes party; /* whose messages it has, if it has any */
     struct rpc_key_result *result;
     struct rpc_admitted *admitted; /* `key->count` of them, with their ids set */
 };
@@ -37,4 +39,4 @@ void idempotency_keep(struct coordinator *coordinator, struct keyed_request requ
                       struct key_totals *totals);
 
 /* After the call's last key. */
-void idempotency_end(struct coordinator *coordinator, const struct key_totals *totals);
+void idempotency_end(struct coordinator *coordinator, struct key_totals *totals);

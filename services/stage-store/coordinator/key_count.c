@@ -9,9 +9,14 @@ struct hour {
     int64_t messages;
 };
 
-static struct reader read_hours(const struct coordinator *coordinator)
+struct bytes key_count_note(struct coordinator *coordinator, struct bytes party)
 {
-    const struct pending_note *note = notes_find(coordinator, KEY_COUNT_NOTE);
+    return bytes_of(arena_format(&coordinator->arena, "k%.*s", BYTES_ARGUMENTS(party)));
+}
+
+static struct reader read_hours(const struct coordinator *coordinator, struct bytes note_key)
+{
+    const struct pending_note *note = notes_find(coordinator, note_key);
     return reader_of(note ? note->value : (struct bytes){0});
 }
 
@@ -31,20 +36,21 @@ static void append_hour(struct buffer *hours, struct hour hour)
     buffer_append_u64(hours, (uint64_t)hour.messages);
 }
 
-int64_t key_count_read(const struct coordinator *coordinator)
+int64_t key_count_read(const struct coordinator *coordinator, struct bytes note_key)
 {
-    struct reader hours = read_hours(coordinator);
+    struct reader hours = read_hours(coordinator, note_key);
     int64_t count = 0;
     for (struct hour hour; next_hour(&hours, coordinator->now, &hour);)
         count += hour.messages;
     return count;
 }
 
-void key_count_add(struct coordinator *coordinator, size_t messages, int64_t expires_at)
+void key_count_add(struct coordinator *coordinator, struct bytes note_key, size_t messages,
+                   int64_t expires_at)
 {
     struct hour added = {(expires_at / HOUR + 1) * HOUR, (int64_t)messages};
-    struct pending_note note = {.key = KEY_COUNT_NOTE, .expires_at = added.end};
-    struct reader hours = read_hours(coordinator);
+    struct pending_note note = {.key = note_key, .expires_at = added.end};
+    struct reader hours = read_hours(coordinator, note_key);
     buffer_clear(&coordinator->scratch);
     for (struct hour hour; next_hour(&hours, coordinator->now, &hour);) {
         note.expires_at = MAX(note.expires_at, hour.end);

@@ -1,5 +1,6 @@
 /*
- * How many messages have an answer kept under an idempotency key. Backends sweep notes without
+ * How many messages have an answer kept under an idempotency key, in all and for each
+ * login. Backends sweep notes without
  * saying which, so the count is kept by the hour in which its keys expire, and falls at the end of
  * that hour. It is a note itself, and so commits and migrates with the keys.
  */
@@ -7,8 +8,9 @@
 
 #include "coordinator/notes.h"
 
-/* Of the note, which must be loaded first. */
-#define KEY_COUNT_NOTE BYTES("k")
+/* Of the note that counts a party's, or everyone's for an empty name. It must be loaded first. */
+struct bytes key_count_note(struct coordinator *coordinator, struct bytes party);
 
-int64_t key_count_read(const struct coordinator *coordinator);
-void key_count_add(struct coordinator *coordinator, size_t messages, int64_t expires_at);
+int64_t key_count_read(const struct coordinator *coordinator, struct bytes note_key);
+void key_count_add(struct coordinator *coordinator, struct bytes note_key, size_t messages,
+                   int64_t expires_at);

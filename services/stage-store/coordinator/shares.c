@@ -1,7 +1,6 @@
 #include "coordinator/state.h"
 
 enum {
-    SHARE_RATIO = 9,
     ORDINARY_MESSAGE_BYTES = 2048,
 };
 
@@ -117,32 +116,6 @@ void shares_count_outbox_item(struct coordinator *coordinator, struct party *par
     add(coordinator, party, SHARE_RECEIPT_BYTES, sign * room_weigh_record(coordinator, size));
 }
 
-static void clear(struct coordinator *coordinator, struct party *party, enum share share)
-{
-    add(coordinator, party, share, -party->holds[share].value);
-}
-
-void shares_sweep(struct coordinator *coordinator)
-{
-    bool none_outstanding = statuses_count_outstanding(coordinator) == 0;
-    struct party *party, *next;
-    HASH_ITER(hh, coordinator->shares.by_name, party, next) {
-        if (party->holds[SHARE_MESSAGES].value == 0) {
-            clear(coordinator, party, SHARE_MESSAGE_BYTES);
-            clear(coordinator, party, SHARE_LISTENERS);
-        }
-        if (none_outstanding || party->holds[SHARE_RECEIPTS].value == 0) {
-            clear(coordinator, party, SHARE_RECEIPTS);
-            clear(coordinator, party, SHARE_RECEIPT_BYTES);
-        }
-        bool is_idle = true;
-        for (enum share share = 0; share < SHARE_COUNT; share++)
-            is_idle &= tally_is_idle(&party->holds[share]);
-        if (is_idle)
-            HASH_DISCARD(coordinator->shares.by_name, party, party_free);
-    }
-}
-
 /* Deciding */
 
 /* One shared bound, as a party's demand meets it. */
@@ -215,7 +188,7 @@ static bool find_obstacle(struct coordinator *coordinator, const struct party *p
         byte_bound(coordinator, party, demand),
     };
     for (const struct bound *bound = bounds; bound < bounds + COUNT_OF(bounds); bound++) {
-        if (bound->wanted > 0 && (is_reached(bound) || bound->held / SHARE_RATIO >= bound->left)) {
+        if (bound->wanted > 0 && (is_reached(bound) || share_is_spent(bound->held, bound->left))) {
             *obstacle = *bound;
             return true;
         }
@@ -262,4 +235,36 @@ void shares_describe(struct coordinator *coordinator, struct arena *arena,
             };
         }
     }
+}
+
+/* Tidying */
+
+static void clear(struct coordinator *coordinator, struct party *party, enum share share)
+{
+    add(coordinator, party, share, -party->holds[share].value);
+}
+
+void shares_sweep(struct coordinator *coordinator)
+{
+    bool none_outstanding = statuses_count_outstanding(coordinator) == 0;
+    struct party *party, *next;
+    HASH_ITER(hh, coordinator->shares.by_name, party, next) {
+        if (party->holds[SHARE_MESSAGES].value == 0) {
+            clear(coordinator, party, SHARE_MESSAGE_BYTES);
+            clear(coordinator, party, SHARE_LISTENERS);
+        }
+        if (none_outstanding || party->holds[SHARE_RECEIPTS].value == 0) {
+            clear(coordinator, party, SHARE_RECEIPTS);
+            clear(coordinator, party, SHARE_RECEIPT_BYTES);
+        }
+        bool is_idle = true;
+        for (enum share share = 0; share < SHARE_COUNT; share++)
+            is_idle &= tally_is_idle(&party->holds[share]);
+        if (is_idle)
+            HASH_DISCARD(coordinator->shares.by_name, party, party_free);
+    }
+
+    struct rpc_describe_response description = {0};
+    shares_describe(coordinator, &coordinator->arena, &description);
+    coordinator->shares.refused_parties = description.shares.count;
 }

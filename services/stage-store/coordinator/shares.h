@@ -12,6 +12,10 @@
 #include "coordinator/room.h"
 #include "protocol/protocol.h"
 
+enum {
+    SHARE_RATIO = 9,
+};
+
 enum share {
     SHARE_MESSAGES,      /* in pending */
     SHARE_MESSAGE_BYTES, /* what those take and were promised */
@@ -30,6 +34,7 @@ struct party {
 struct shares {
     struct party *by_name;
     int64_t totals[SHARE_COUNT];
+    uint64_t refused_parties; /* as many as shares_describe listed at the last sweep */
 };
 
 /* What one more message or outbox item would take. */
@@ -38,6 +43,12 @@ struct demand {
     bool needs_receipt_store;
     int64_t bytes;
 };
+
+/* Whether a party that holds this much of a bound, of which so much is left, may have no more. */
+static inline bool share_is_spent(int64_t held, int64_t left)
+{
+    return held / SHARE_RATIO >= left;
+}
 
 void shares_free(struct shares *shares);
 
