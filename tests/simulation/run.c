@@ -16,6 +16,7 @@ static struct {
     struct coordinator_report report;
     struct arena arena; /* of the report */
     bool serving;
+    bool has_served;
     int64_t tried_at; /* to use storage */
     int64_t stop_by;
 } store;
@@ -23,6 +24,15 @@ static struct {
 static bool uses_disk(void)
 {
     return world.settings.profile.pending == BACKEND_FILE;
+}
+
+static void step_wall_clock(void)
+{
+    if (!world.clock_steps)
+        return;
+    world.clock_error = one_in(3) ? 0 : ((int64_t)draw(49) - 24) * (one_in(2) ? HOUR : 2 * SECOND);
+    trace("the wall clock is %" PRId64 " ms ahead", world.clock_error);
+    count(FIGURE_CLOCK_STEPS);
 }
 
 /* The store's life */
@@ -57,6 +67,11 @@ static void restart(bool is_orderly)
     disk_restart();
     model_restart();
     world.stopping = store.serving = false;
+    /* A store that keeps nothing starts from the wall clock, and the checks use the true time. */
+    if (world.settings.profile.receipts == BACKEND_MEMORY)
+        world.clock_error = 0;
+    else if (store.has_served && one_in(3))
+        step_wall_clock();
     world.now += mishap(10) ? draw(10 * SECOND) : 0;
     start();
 }
@@ -90,7 +105,8 @@ static bool check_outage(const struct call *answered)
 static struct call *step_store(struct step_input input)
 {
     world.disturbed = false;
-    input.now = world.now * 1000;
+    input.now = wall_clock() * 1000;
+    input.boot = 1;
     input.monotonic = world.now;
     input.stopping = world.stopping;
     struct call *answered = coordinator_step(store.coordinator, &input);
@@ -112,6 +128,7 @@ static void step(void)
     struct call *answered = step_store(input);
     bool was_serving = store.serving;
     store.serving = check_outage(answered);
+    store.has_served |= store.serving;
     if (store.serving) {
         trace("storage holds %016" PRIx64 " %016" PRIx64, engine_image(STAGE_PENDING)->digest,
               engine_image(STAGE_RECEIPTS)->digest);
@@ -149,6 +166,8 @@ static void damage_a_message(void)
 
 static void deal_faults(void)
 {
+    if (store.serving && one_in(60))
+        step_wall_clock();
     if (one_in(store.serving ? 40 : 10))
         engine_arm(one_in(2) ? STAGE_PENDING : STAGE_RECEIPTS, draw(ENGINE_FAULT_COUNT));
     if (uses_disk() && !disk_is_armed() && one_in(80)) {

@@ -23,7 +23,6 @@ static void choose_settings(struct settings *settings)
 {
     settings->profile = world.plan.profile;
     settings->storage.path = world.plan.directory;
-    settings->storage.reserve = 0;
     settings->storage.postgresql.url = world.plan.postgres_url;
     settings->storage.postgresql.schema = "simulation";
     settings->sms.pending_capacity = 20 + draw(60);
@@ -31,6 +30,9 @@ static void choose_settings(struct settings *settings)
     settings->sms.routed_work_capacity = 4 + draw(30);
     settings->sms.max_age = DAY;
     world.crowded = world.plan.seed % 2 == 0;
+    world.clock_steps = one_in(2);
+    world.disk_size = world.crowded && !one_in(3) ? (250 + draw(60)) * 1024 : 0;
+    settings->storage.reserve = world.disk_size > 0 ? 128 * 1024 : 0;
     settings->dlr.capacity = world.crowded ? 20 + draw(40) : 1000000;
     settings->dlr.timeout = (5 + draw(20)) * SECOND;
     settings->dlr.retention = DAY;

@@ -26,7 +26,8 @@
     X(CUTS_IN_CHECKPOINT, "power cuts in a checkpoint") X(CUTS_IN_RECOVERY, "power cuts in recovery") \
     X(FULL_JOURNALS, "transactions that filled a journal")                                         \
     X(UNJOURNALLED, "statuses that passed the journal by")                                         \
-    X(DROPPED_WRITES, "writes dropped") X(TORN_WRITES, "writes torn")
+    X(DROPPED_WRITES, "writes dropped") X(TORN_WRITES, "writes torn") \
+    X(CLOCK_STEPS, "steps of the wall clock") X(DISK_FULL, "refusals for a full disk")
 
 enum figure {
 #define FIGURE_CONSTANT(name, words) FIGURE_##name,
@@ -53,13 +54,16 @@ struct world {
     struct settings settings;
     struct arena arena;
     struct random random;
-    int64_t now;
+    int64_t now;         /* the true time, which the monotonic clock keeps */
+    int64_t clock_error; /* how far the wall clock is ahead of it */
+    int64_t disk_size;   /* in bytes, of the disk that the database file has; 0: no limit */
     uint64_t step;
-    uint64_t epoch; /* rises whenever the store loses its sessions */
-    bool stopping;  /* the store was told to stop */
-    bool crowded;   /* the receipt store is small enough to evict */
-    bool calm;      /* no more faults or messages, and nobody puts work off */
-    bool disturbed; /* a fault has struck storage in this step */
+    uint64_t epoch;   /* rises whenever the store loses its sessions */
+    bool stopping;    /* the store was told to stop */
+    bool crowded;     /* the receipt store is small enough to evict */
+    bool clock_steps; /* the wall clock does, so clients give intervals and name no times */
+    bool calm;        /* no more faults or messages, and nobody puts work off */
+    bool disturbed;   /* a fault has struck storage in this step */
 };
 
 extern struct world world;
@@ -72,6 +76,11 @@ bool one_in(uint32_t times);
 
 /* As one_in, but never once the run is calm. */
 bool mishap(uint32_t times);
+
+static inline int64_t wall_clock(void)
+{
+    return world.now + world.clock_error;
+}
 
 void count(enum figure figure);
 void trace(const char *format, ...) PRINTF_LIKE(1, 2);

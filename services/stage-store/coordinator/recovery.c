@@ -130,10 +130,12 @@ struct recovery_summary recovery_run(struct coordinator *coordinator)
         EACH(entry, entries)
             restore_entry(coordinator, backend, entry, &handed_off);
     }
-    /* With pending in memory, the clock alone tells which ids an earlier process may have seen. */
-    int64_t wall = to_wall_clock(coordinator, coordinator->now);
+    /* With pending in memory, the clocks alone tell which ids an earlier process may have seen. */
+    int64_t latest = to_wall_clock(coordinator, coordinator->now);
+    if (!profile_is_durable(&coordinator->settings->profile))
+        latest = MAX(latest, coordinator->now);
     coordinator->recovered_rank = MAX((uint64_t)coordinator->sources.newest.value,
-                                      message_id_rank(message_id_first_at(wall)));
+                                      message_id_rank(message_id_first_at(latest)));
     selection_restore(coordinator);
 
     struct recovery_summary summary = {.reconciled = completion_reconcile(coordinator, handed_off)};

@@ -46,18 +46,6 @@ struct saved_clock {
     uint64_t boot;
 };
 
-static void append_u64(struct buffer *out, uint64_t value)
-{
-    buffer_append_u32(out, (uint32_t)(value >> 32));
-    buffer_append_u32(out, (uint32_t)value);
-}
-
-static uint64_t take_u64(struct reader *reader)
-{
-    uint64_t high = reader_u32(reader);
-    return high << 32 | reader_u32(reader);
-}
-
 /* A store without the entry ran on the wall clock, at least until its last recovery. */
 static struct saved_clock find_saved(struct ledger_entries entries)
 {
@@ -69,10 +57,10 @@ static struct saved_clock find_saved(struct ledger_entries entries)
             continue;
         struct reader data = reader_of(entry->data);
         saved.turn = entry->number;
-        saved.lead = (int64_t)take_u64(&data);
-        saved.applied_lead = (int64_t)take_u64(&data);
-        saved.monotonic = (int64_t)take_u64(&data);
-        saved.boot = take_u64(&data);
+        saved.lead = (int64_t)reader_u64(&data);
+        saved.applied_lead = (int64_t)reader_u64(&data);
+        saved.monotonic = (int64_t)reader_u64(&data);
+        saved.boot = reader_u64(&data);
         break;
     }
     return saved;
@@ -131,10 +119,10 @@ void store_clock_save(struct coordinator *coordinator)
 
     struct buffer *data = &coordinator->scratch;
     buffer_clear(data);
-    append_u64(data, (uint64_t)clock->lead);
-    append_u64(data, (uint64_t)clock->applied_lead);
-    append_u64(data, (uint64_t)coordinator->monotonic);
-    append_u64(data, clock->boot);
+    buffer_append_u64(data, (uint64_t)clock->lead);
+    buffer_append_u64(data, (uint64_t)clock->applied_lead);
+    buffer_append_u64(data, (uint64_t)coordinator->monotonic);
+    buffer_append_u64(data, clock->boot);
     struct ledger_entry entry = {BYTES(LEDGER_CLOCK), coordinator->turn, buffer_bytes(data)};
     ledger_write(coordinator, storage_lasting_stage(coordinator->settings), &entry);
 }

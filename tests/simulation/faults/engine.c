@@ -4,6 +4,7 @@
 #include "faults/disk.h"
 #include "world.h"
 
+#include <inttypes.h>
 #include <libpq-fe.h>
 #include <sqlite3.h>
 
@@ -114,6 +115,37 @@ static void read_statuses(struct backend *backend, struct message_ids ids, struc
 {
     fail_if_armed(backend, ENGINE_FAILS_TO_READ);
     engine_of(backend)->real->receipts->read_statuses(backend, ids, arena, found);
+}
+
+/* A small disk, which SQLite really runs out of */
+
+enum {
+    PAGE_BYTES = 4096,
+};
+
+static int keep_number(void *number, int columns, char **values, char **names)
+{
+    (void)columns, (void)names;
+    return !bytes_to_integer(bytes_of(values[0]), number);
+}
+
+static int64_t room_on_small_disk(struct backend *backend)
+{
+    struct engine *engine = engine_of(backend);
+    int64_t room = engine->real->room(backend), pages = 0;
+    if (kind_of(engine) != BACKEND_FILE || world.disk_size == 0 || !works(backend))
+        return room;
+    sqlite3_exec(database,
+                 "SELECT page_count - freelist_count FROM pragma_page_count, pragma_freelist_count",
+                 keep_number, &pages, NULL);
+    return world.disk_size - pages * PAGE_BYTES - world.settings.storage.reserve;
+}
+
+static void limit_disk(void)
+{
+    const char *limit = arena_format(&world.arena, "PRAGMA max_page_count = %" PRId64,
+                                     world.disk_size / PAGE_BYTES);
+    sqlite3_exec(database, limit, NULL, NULL, NULL);
 }
 
 /* The journal */
@@ -299,6 +331,8 @@ static void examine_file(const struct settings *settings)
     /* The product's own interval would give a run few checkpoints to cut short. */
     if (!one_in(4))
         sqlite3_wal_autocheckpoint(database, 10 + (int)draw(200));
+    if (world.disk_size > 0)
+        limit_disk();
     if (world.plan.never_syncs)
         ENSURE(sqlite3_exec(database, "PRAGMA synchronous = OFF", NULL, NULL, NULL) == SQLITE_OK);
 }
@@ -376,6 +410,7 @@ static void wrap(enum backend_kind kind,
     engine->type.begin = begin;
     engine->type.commit = commit;
     engine->type.rollback = rollback;
+    engine->type.room = room_on_small_disk;
     engine->type.pending = &engine->pending;
     engine->type.routed_work = &engine->routed_work;
     engine->type.receipts = &engine->receipts;

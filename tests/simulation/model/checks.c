@@ -104,9 +104,9 @@ static void check_order(const struct message *chosen)
         if (!is_due(&other->before) || !is_due(&other->now) || rival->unroutable ||
             rival->due != other->now.place.due)
             continue;
-        REQUIRE(rival->priority < place->priority ||
-                    (rival->priority == place->priority &&
-                     (place->unroutable || rival->due >= place->due)),
+        REQUIRE(!place->unroutable &&
+                    (rival->priority < place->priority ||
+                     (rival->priority == place->priority && rival->due >= place->due)),
                 RULE_SELECT, "%s was selected before %s", chosen->name, other->name);
     }
 }
@@ -116,9 +116,12 @@ static void check_selection(bool recovered)
     bool has_room = (int64_t)engine_image(STAGE_ROUTER_QUEUE)->selections.count <
                         world.settings.sms.router_queue_capacity &&
                     !world.stopping && !recovered;
+    bool has_selected = engine_image(STAGE_ROUTER_QUEUE)->selections.count > 0;
     EACH(entry, model.messages) {
         struct message *message = *entry;
-        if (!has_room || !is_due(&message->now))
+        /* What was unroutable takes only part of the room, and check_all_ended sees that it ends.
+         */
+        if (!has_room || !is_due(&message->now) || (message->now.place.unroutable && has_selected))
             message->overlooked_at = 0;
         else if (message->overlooked_at == 0)
             message->overlooked_at = world.now;

@@ -1,5 +1,6 @@
 #include "model/image.h"
 
+#include "coordinator/tally.h"
 #include "model/model.h"
 
 enum {
@@ -83,12 +84,19 @@ static void read_receipts(struct image *image, struct backend *backend,
     receipts->list_unmatched(backend, (struct message_id){0}, ALL, arena, &image->unmatched);
     EACH(row, image->unmatched)
         image->digest += keep(image, &row->content, hash_id(&row->id));
+}
 
-    static const char *const endpoints[] = {"url:" CALLBACK_URL, "smpp:" SMPP_LOGIN};
-    for (size_t i = 0; i < COUNT_OF(endpoints); i++) {
+/* Only the ledger knows the endpoints. */
+static void read_outbox(struct image *image, struct backend *backend,
+                        const struct receipts_interface *receipts, struct ledger_entries ledger)
+{
+    struct arena *arena = &image->arena;
+    EACH(entry, ledger) {
+        if (!bytes_starts_with(entry->name, BYTES(LEDGER_OUTBOX "\t")))
+            continue;
         struct outbox_records page = {0};
-        receipts->list_outbox(backend, bytes_of(endpoints[i]), (struct position){0}, ALL, arena,
-                              &page);
+        receipts->list_outbox(backend, bytes_skip(entry->name, sizeof(LEDGER_OUTBOX)),
+                              (struct position){0}, ALL, arena, &page);
         EACH(row, page) {
             image->digest +=
                 ROW(keep(image, &row->content, hash_id(&row->id)), row->due, row->attempts);
@@ -114,6 +122,7 @@ void image_read(struct image *image, struct backend *backend, const struct backe
 
     struct ledger_entries ledger = {0};
     type->ledger->read_all(backend, &image->arena, &ledger);
+    read_outbox(image, backend, type->receipts, ledger);
     EACH(row, ledger)
         image->digest += ROW(bytes_hash(row->data, bytes_hash(row->name, 0)), row->number);
 }

@@ -21,11 +21,14 @@ struct message *model_add(struct envelope envelope)
 {
     static struct message_id_source ids;
     struct message *message = ARENA_NEW(&world.arena, struct message, 1);
-    envelope.id = message_id_next(&ids, world.now);
+    envelope.id = message_id_next(&ids, wall_clock());
     message->name = arena_format(&world.arena, "m%zu", model.messages.count);
     message->envelope = envelope;
     message->carrier = message;
 
+    envelope.accepted_at += world.clock_error;
+    envelope.not_before += envelope.not_before != 0 ? world.clock_error : 0;
+    envelope.expires_at += envelope.expires_at != 0 ? world.clock_error : 0;
     struct buffer encoded = {0};
     envelope_encode(&envelope, &encoded);
     message->encoded = arena_copy(&world.arena, buffer_bytes(&encoded));

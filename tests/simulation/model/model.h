@@ -58,8 +58,8 @@ struct key {
 
 struct message {
     const char *name;
-    struct envelope envelope;
-    struct bytes encoded;
+    struct envelope envelope; /* with the true times */
+    struct bytes encoded;     /* with those of the wall clock */
     struct key *key;
     const struct rpc_admit_request *request;
 

@@ -150,7 +150,8 @@ static void observe_event(const struct outbox_record *row, struct arena *arena)
     trace("%s is told state %d", message->name, event.state);
 
     REQUIRE(++message->told == 1, RULE_STATUS, "%s is told its end twice", message->name);
-    REQUIRE(is_true(carrier, event.state, event.occurred_at), RULE_STATUS,
+    int64_t at = world.clock_steps ? world.now : event.occurred_at;
+    REQUIRE(is_true(carrier, event.state, at), RULE_STATUS,
             "%s is told state %d, for which nothing gave cause", message->name, event.state);
 }
 

@@ -13,6 +13,8 @@ static struct envelope make_envelope(void)
         .priority = (uint8_t)draw(PRIORITY_COUNT),
         .accepted_at = world.now,
         .expires_at = one_in(5) ? world.now + draw(8 * SECOND) : 0,
+        .not_before_is_relative = world.clock_steps,
+        .expiry_is_relative = world.clock_steps,
         .receipt_events = RECEIPT_ANY_FINAL,
     };
 }
@@ -113,7 +115,8 @@ static bool check_key(const struct rpc_admit_request *request, const struct rpc_
                 RULE_KEY, "the key of %s was forgotten", first->name);
         return true;
     }
-    if (earlier == NULL && !profile_is_durable(&world.settings.profile))
+    if (result->result == RPC_RESULT_CAPACITY ||
+        (earlier == NULL && !profile_is_durable(&world.settings.profile)))
         return false;
     REQUIRE(earlier != NULL && earlier != request, RULE_KEY,
             "the key of %s was kept without its messages", first->name);
@@ -134,6 +137,8 @@ static void check_admitted(struct message *message, const struct rpc_admitted *r
         REQUIRE(message->stored_at == 0 || message->lost, RULE_REPEAT,
                 "%s is refused although it is stored", message->name);
         count(FIGURE_REFUSED);
+        if (memmem(result->reason.data, result->reason.size, "reserve", strlen("reserve")) != NULL)
+            count(FIGURE_DISK_FULL);
         return;
     }
     struct message *named = model_find(result->id);
