@@ -1,18 +1,18 @@
-"""The file backend against a disk that is slow, failing, full or damaged."""
+"""The file backend against a disk that is slow, failing or damaged."""
 
 import contextlib
 import sqlite3
 import stat
-import time
 import uuid
 from pathlib import Path
 
 import pytest
 
-from harness import BIN, HttpLoad, smpp, wait_until
+from harness import BIN, smpp, wait_until
+from harness.storage import storage_check
+from harness.waiting import timed
 
 STORE = "stage-store"
-CLIENTS = ("ingress", "router", "dispatcher")
 
 
 @pytest.fixture
@@ -21,32 +21,16 @@ def gateway(gateway):
     return gateway
 
 
-def start_store_under(gateway, *wrapper):
-    gateway.write()
-    gateway.processes[STORE] = gateway.sandbox.spawn(
-        STORE, [*wrapper, BIN / "sendium-stage-store", "-c", gateway.conf],
-        {"ASAN_OPTIONS": "detect_leaks=0"})  # LeakSanitizer cannot run under a tracer
-    gateway.wait_ready(STORE)
-
-
 def start_traced_store(gateway, injection):
     """Returns the trace of writes and syncs. The database is made first, so they are commits."""
     gateway.start(STORE).stop()
     trace = gateway.sandbox.directory / "trace"
-    start_store_under(gateway, "strace", "-D", "-f", "-y", "-s", "70000", "-o", trace,
-                      "-e", "trace=pwrite64,fdatasync,fsync",
-                      "-e", f"inject=fdatasync,fsync:{injection}")
+    gateway.wrappers[STORE] = ["strace", "-D", "-f", "-y", "-s", "70000", "-o", trace,
+                               "-e", "trace=pwrite64,fdatasync,fsync",
+                               "-e", f"inject=fdatasync,fsync:{injection}"]
+    gateway.start(STORE, env={"ASAN_OPTIONS": "detect_leaks=0"})  # which a tracer would break
+    del gateway.wrappers[STORE]
     return trace
-
-
-def timed(action):
-    began = time.monotonic()
-    return action(), time.monotonic() - began
-
-
-def storage_check(gateway, service=STORE):
-    checks = gateway.readiness(service).json()["checks"]
-    return next(check for check in checks if check["name"] == "sendium-sms-storage")
 
 
 @contextlib.contextmanager
@@ -91,65 +75,6 @@ def test_a_failing_sync_refuses_and_the_store_recovers_by_itself(gateway, smsc):
     gateway.kill(STORE)
     gateway.start(STORE, "router", "dispatcher")
     assert set(smsc.wait_for_texts([*accepted, "after"]).values()) == {1}
-
-
-def start_store_on_a_small_disk(gateway, size):
-    """Mounts a file system of its own on the data directory. Returns the way in from here."""
-    gateway.data.mkdir()
-    gateway.settings["sendium.rpc.url"] = f"ipc://{gateway.sandbox.directory}/rpc.sock"
-    start_store_under(gateway, "unshare", "--map-root-user", "--mount", "sh", "-c",
-                      f'mount -t tmpfs -o size={size},mode=700 disk "$0" && exec "$@"',
-                      gateway.data)
-    return Path(f"/proc/{gateway[STORE].pid}/root{gateway.data}")
-
-
-def fill(path):
-    with pytest.raises(OSError, match="No space left"), path.open("wb", buffering=0) as file:
-        while True:
-            file.write(bytes(4096))
-
-
-@pytest.mark.parametrize("reserve", ["0", "4MiB"])
-@pytest.mark.threads
-def test_case_29_a_full_disk_refuses_loses_nothing_and_recovers_with_room(gateway, smsc, reserve):
-    gateway.settings["sendium.storage.file.reserve"] = reserve
-    disk = start_store_on_a_small_disk(gateway, "32m")
-    client = gateway.start(*CLIENTS).bind()
-    load = HttpLoad(gateway, connections=8)
-    load.wait_for_more(50)
-    fill(disk / "filler")
-    wait_until(lambda: load.refused, "a refusal")
-    load.close()
-    assert set(load.refused.values()) == {503}
-
-    answer, seconds = timed(client.submit)
-    assert answer.status in (smpp.ESME_RMSGQFUL, smpp.ESME_RSYSERR) and seconds < 5
-    response, seconds = timed(gateway.sendsms)
-    assert response.status == 503 and seconds < 5
-    for service in STORE, "ingress":
-        wait_until(lambda: "disk" in storage_check(gateway, service)["data"].get("reason", ""))
-        assert not gateway.is_ready(service)
-    assert storage_check(gateway)["data"]["pending"] == "file"
-
-    (disk / "filler").unlink()
-    gateway.wait_ready()
-    gateway.send(text="after")
-    assert set(smsc.wait_for_texts([*load.acknowledged, "after"]).values()) == {1}
-
-
-def test_the_reserve_leaves_room_to_drain_and_admission_reopens(gateway, smsc):
-    gateway.settings["sendium.storage.file.reserve"] = "24MiB"
-    start_store_on_a_small_disk(gateway, "48m")
-    gateway.start("ingress", "router")
-    load = HttpLoad(gateway, connections=64, parameters={"account": "x" * 60, "smsc": "y" * 60},
-                    prefix="p" * 140)
-    wait_until(lambda: load.refused, "the reserve", timeout=90)
-    load.close()
-    gateway.start("dispatcher")
-    assert set(smsc.wait_for_texts(load.acknowledged, timeout=90).values()) == {1}
-    gateway.wait_ready()
-    gateway.send()
-    assert gateway.metric(STORE, "sendium_sms_storage_errors_total") == 0
 
 
 @pytest.mark.parametrize("routed", [False, True])

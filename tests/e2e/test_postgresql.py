@@ -320,7 +320,7 @@ def test_a_wrong_password_is_named_and_not_shown(gateway, postgres):
 
 
 @pytest.mark.parametrize("published", ["before the first start", "afterwards"])
-def test_a_publication_of_all_tables_does_not_stop_the_store(gateway, smsc, own_postgres, published):
+def test_a_publication_of_all_tables_stops_nothing(gateway, smsc, own_postgres, published):
     gateway.use_profile(ALL, own_postgres).add_provider("upstream", smsc)
     if published == "afterwards":
         gateway.start().stop()

@@ -11,6 +11,7 @@ enum {
     EVENT_SIZE = 256,
     SHORTEST_PART = 134,
     LEAST_PROMISE = 512, /* for a message that was stored without one */
+    SMALLEST_SWEEP = 256 * 1024,
     LARGEST_FLOOR = 32 * 1024 * 1024,
 
     MOST_EVICTED_PAGES = 16,
@@ -105,11 +106,15 @@ void room_take(struct coordinator *coordinator, int64_t bytes)
     coordinator->step.room -= bytes;
 }
 
-bool room_allows_growth(struct coordinator *coordinator)
+int64_t room_for_a_sweep(struct coordinator *coordinator)
 {
+    if (!ends_on_disk(coordinator))
+        return NO_BOUND;
+    room_make(coordinator, 0);
     int64_t reserve = coordinator->settings->storage.reserve;
-    return !ends_on_disk(coordinator) ||
-           measure(coordinator) + reserve >= MIN(reserve / 2, LARGEST_FLOOR);
+    if (measure(coordinator) + reserve < MIN(reserve / 2, LARGEST_FLOOR))
+        return 0;
+    return MAX(reserve / 16, SMALLEST_SWEEP);
 }
 
 void room_make(struct coordinator *coordinator, int64_t wanted)

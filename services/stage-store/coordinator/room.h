@@ -40,10 +40,10 @@ void room_take(struct coordinator *coordinator, int64_t bytes);
 void room_make(struct coordinator *coordinator, int64_t wanted);
 
 /*
- * False if the disk is about to run out in spite of the promises, because something else filled it.
- * Whatever can wait then does, as a store whose commits fail could not even drain.
+ * How many promised bytes a sweep may write in one step, as the log must hold them too. It is 0 if
+ * another program has all but filled the disk, since a store whose commits fail cannot even drain.
  */
-bool room_allows_growth(struct coordinator *coordinator);
+int64_t room_for_a_sweep(struct coordinator *coordinator);
 
 /* Drops promises that nothing is left to claim, such as those of damaged records. */
 void room_settle(struct coordinator *coordinator);

@@ -8,11 +8,16 @@ enum {
     ROOM_TO_BE_READY = 128 * 1024, /* for the largest message */
 };
 
-/* A message or a status that ends leaves more in storage than it had there. */
-static bool may_grow(struct coordinator *coordinator)
+/* As many as have room to end in this step. */
+static size_t count_that_fit(struct coordinator *coordinator, struct message_ids ids, int64_t room)
 {
-    room_make(coordinator, 0);
-    return room_allows_growth(coordinator);
+    sources_load(coordinator, ids);
+    size_t count = 0;
+    for (; count < ids.count && room > 0; count++) {
+        const struct source *source = sources_find(coordinator, ids.items[count]);
+        room -= source != NULL ? source->weight.promised : 0;
+    }
+    return count;
 }
 
 static bool expire_messages(struct coordinator *coordinator)
@@ -20,33 +25,38 @@ static bool expire_messages(struct coordinator *coordinator)
     struct position *cursor = &coordinator->sweeps.expired;
     struct positions page = {0};
     if (coordinator->sources.depth.value > 0 && links_are_settled(&coordinator->links) &&
-        named_times_are_current(coordinator) && may_grow(coordinator)) {
+        named_times_are_current(coordinator)) {
         STORE(&coordinator->storage, pending, list_expired, *cursor, coordinator->now, PAGE_SIZE,
               &coordinator->arena, &page);
     }
     struct message_ids ids = {0};
-    EACH(position, page) {
+    EACH(position, page)
         *ARRAY_ADD(&coordinator->arena, ids) = position->id;
-        *cursor = *position;
-    }
+    if (ids.count > 0)
+        ids.count = count_that_fit(coordinator, ids, room_for_a_sweep(coordinator));
     completion_expire(coordinator, ids);
-    if (page.count < PAGE_SIZE)
-        *cursor = (struct position){0};
-    return page.count == PAGE_SIZE;
+
+    bool has_more = ids.count > 0 && (ids.count < page.count || page.count == PAGE_SIZE);
+    *cursor = has_more ? page.items[ids.count - 1] : (struct position){0};
+    return has_more;
 }
 
 static bool give_up_on_receipts(struct coordinator *coordinator)
 {
-    if (coordinator->statuses.awaited.value == 0 || !may_grow(coordinator))
+    if (coordinator->statuses.awaited.value == 0)
         return false;
     struct position *cursor = &coordinator->sweeps.awaited;
     struct status_records page = {0};
     STORE(&coordinator->storage, receipts, list_statuses, false, *cursor, coordinator->now - 1,
           PAGE_SIZE, &coordinator->arena, &page);
+    int64_t room = page.count > 0 ? room_for_a_sweep(coordinator) : 0;
     EACH(record, page) {
+        if (room <= 0)
+            return record > page.items;
         struct status *status = statuses_adopt(coordinator, record);
         if (status->content.finished_at == 0 && status->deadline <= coordinator->now)
             receipts_give_up(coordinator, status);
+        room -= 2 * room_weigh_record(coordinator, record->content.size);
         *cursor = (struct position){.due = record->due, .id = record->id};
     }
     return page.count == PAGE_SIZE;
@@ -223,7 +233,7 @@ static bool keep_house(struct coordinator *coordinator)
             backend->type->ledger->probe(backend);
     }
     room_settle(coordinator);
-    room_make(coordinator, shares_room_for(coordinator, ROOM_TO_BE_READY));
+    room_make(coordinator, ROOM_TO_BE_READY);
     if (shares_are_open(coordinator, &coordinator->full))
         coordinator->full.kind = ERROR_NONE;
     sessions_end_lapsed(coordinator);

@@ -34,6 +34,7 @@ class Gateway:
         self.admin_ports = {service: sandbox.port() for service in SERVICES}
         self.processes = {}  # the latest of each service
         self.env = {}  # for every service and command
+        self.wrappers = {}  # for a service, the command that it is started under
         self.credentials = [dict(HTTP_LOGIN), dict(SMPP_LOGIN)]
         self.routes = ["upstream::default:"]
         self.settings = {  # a value of None leaves the key out
@@ -86,8 +87,8 @@ class Gateway:
 
     def spawn(self, service, env=None):
         """Starts one service on the files as they are, and returns its Process at once."""
-        self.processes[service] = self.sandbox.spawn(
-            service, [BIN / f"sendium-{service}", "-c", self.conf], self.env | (env or {}))
+        command = [*self.wrappers.get(service, ()), BIN / f"sendium-{service}", "-c", self.conf]
+        self.processes[service] = self.sandbox.spawn(service, command, self.env | (env or {}))
         return self.processes[service]
 
     def start(self, *services, env=None, ready=True):

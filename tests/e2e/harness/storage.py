@@ -31,6 +31,11 @@ def expected_recovery(profile, waiting, selected, routed, destinations):
             "to-select": to_route - restored_selection, "to-route": to_route}
 
 
+def storage_check(gateway, service="stage-store"):
+    checks = gateway.readiness(service).json()["checks"]
+    return next(check for check in checks if check["name"] == "sendium-sms-storage")
+
+
 def depths(gateway):
     """Of pending, the router queue and routed work."""
     found = {labels["stage"]: value for name, labels, value in gateway.metrics("stage-store")

@@ -23,3 +23,9 @@ def wait_for_items(items, count, noun, timeout=TIMEOUT):
     __tracebackhide__ = True
     wait_until(lambda: len(items) >= count, lambda: f"{count} {noun}; got {len(items)}", timeout)
     return list(items)
+
+
+def timed(action):
+    """What it returns, and the seconds that it took."""
+    began = time.monotonic()
+    return action(), time.monotonic() - began
