@@ -4,6 +4,7 @@ sendium_library(config
     SOURCES callback_secret.c
             cidr.c config.c credentials.c credentials_file.c instance.c instance_types.c key.c
             instance_copy.c password.c ports.c problems.c profile.c properties.c provider_values.c
-            server_instance.c settings.c source.c text_file.c values.c yaml_tree.c
+            restriction.c server_instance.c settings.c source.c text_file.c unread.c values.c
+            yaml_tree.c
     PUBLIC base
     PRIVATE sms PkgConfig::config_needs)

@@ -4,6 +4,7 @@
 #include "config/ports.h"
 #include "config/source.h"
 #include "config/text_file.h"
+#include "config/unread.h"
 
 const char *config_directory(const char *given)
 {
@@ -54,56 +55,6 @@ static void check_dispatcher_providers(struct source *source, struct config *con
     }
 }
 
-/* For the keys of Sendium's framework that have a counterpart. `name` may be a variable's. */
-static const char *advice_on(struct source *source, const char *name)
-{
-    static const struct {
-        const char *variable_prefix;
-        const char *advice;
-    } counterparts[] = {
-        {"QUARKUS_HTTP_PORT", "; use sendium.http.port"},
-        {"QUARKUS_HTTP_HOST", "; use sendium.http.host"},
-        {"QUARKUS_HTTP_SSL", "; for HTTPS give PEM files to sendium.http.tls.cert and .key"},
-        {"QUARKUS_LOG_LEVEL", "; use sendium.log.level"},
-        {"QUARKUS_DATASOURCE", "; use sendium.storage.postgresql.url"},
-    };
-    struct bytes variable = bytes_of(source_variable_name(source, name));
-    for (size_t i = 0; i < COUNT_OF(counterparts); i++) {
-        if (bytes_starts_with(variable, bytes_of(counterparts[i].variable_prefix)))
-            return counterparts[i].advice;
-    }
-    return "";
-}
-
-static void report_unused_variables(struct source *source)
-{
-    static const char *const prefixes[] = {"OUTSMS_", "QUARKUS_", "SENDIUM_DLR_POSTGRESQL_"};
-    EACH(variable, source->environment) {
-        for (size_t i = 0; !variable->taken && i < COUNT_OF(prefixes); i++) {
-            if (bytes_starts_with(bytes_of(source_variable_name(source, variable->key)),
-                                  bytes_of(prefixes[i])))
-                problems_warning(source->problems, variable->place,
-                                 "this variable has no effect here%s",
-                                 advice_on(source, variable->key));
-        }
-    }
-}
-
-/* A line that is one word may be a stray piece of a secret, so it is not repeated. */
-static void report_unused_lines(struct source *source)
-{
-    EACH(line, source->properties) {
-        if (line->taken)
-            continue;
-        if (strchr(line->key, '.') == NULL && line->value[0] == '\0')
-            problems_warning(source->problems, line->place,
-                             "this line is not key=value, and has no effect");
-        else
-            problems_warning(source->problems, line->place, "%.200s has no effect here%s",
-                             line->key, advice_on(source, line->key));
-    }
-}
-
 static void read_text(struct config *config, struct bytes text, struct problems *problems)
 {
     struct config_paths *paths = &config->paths;
@@ -124,10 +75,8 @@ static void read_text(struct config *config, struct bytes text, struct problems 
     config->instance_errors = problems->error_count - errors_before;
     if (problems->error_count == 0)
         ports_check(&source, config);
-    if (complete) {
-        report_unused_lines(&source);
-        report_unused_variables(&source);
-    }
+    if (complete)
+        unread_report_rest(&source, &config->settings);
     source_close(&source);
 }
 

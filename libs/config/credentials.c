@@ -58,15 +58,23 @@ static struct login *find_by_key(const struct credentials *credentials, struct d
     return login;
 }
 
+static bool is_restricted(const struct credential *credential)
+{
+    const struct login_limits *limits = &credential->limits;
+    return credential->allowed_ips.count > 0 || credential->accounts.count > 0 ||
+           limits->most_rate > 0 || limits->most_queued > 0 || limits->caps_priority;
+}
+
 static void replace_earlier(struct credentials *credentials, struct login *earlier,
                             struct place place, struct problems *problems)
 {
     if (earlier == NULL)
         return;
-    problems_warning(
+    bool restricted = is_restricted(&earlier->credential);
+    (restricted ? problems_error : problems_warning)(
         problems, place,
-        "this credential replaces the one on line %u, which has the same systemId or apiKey",
-        earlier->place.line);
+        "this credential replaces the one on line %u, which has the same systemId or apiKey%s",
+        earlier->place.line, restricted ? " and whose restrictions would be lost; keep one" : "");
     struct login **names = &credentials->by_name[earlier->credential.type];
     ENSURE(*names != NULL && (credentials->by_key != NULL || !earlier->has_key));
     HASH_DELETE(hh, *names, earlier);

@@ -1,13 +1,18 @@
 #include "config/credentials_file.h"
 
-#include "config/key.h"
 #include "config/password.h"
+#include "config/restriction.h"
 #include "config/yaml_tree.h"
+
+enum {
+    MOST_GUESSES = 4000,
+};
 
 struct parser {
     const char *name;
     struct arena *arena;
     struct problems *problems;
+    size_t guesses;
 };
 
 static struct place place_of(const struct parser *parser, const struct node *node)
@@ -30,10 +35,19 @@ static const char *read_text(struct parser *parser, const char *field, const str
     return text.size == 0 || node->kind == NODE_NULL ? NULL : arena_string(parser->arena, text);
 }
 
+/* A template that lost its value must not lift the restriction. */
+static const char *read_item(struct parser *parser, const char *field, const struct node *node)
+{
+    if (node->kind != NODE_NULL && (node->kind != NODE_SCALAR || node->text.size > 0))
+        return read_text(parser, field, node);
+    REFUSE(parser, node, "%s has an empty value; fill it in, or write [] to allow any", field);
+    return NULL;
+}
+
 static void add_account(struct parser *parser, const struct node *node,
                         struct credential_entry *entry)
 {
-    const char *account = read_text(parser, "each of accounts", node);
+    const char *account = read_item(parser, "accounts", node);
     if (account != NULL)
         *ARRAY_ADD(parser->arena, entry->accounts) = account;
 }
@@ -41,7 +55,7 @@ static void add_account(struct parser *parser, const struct node *node,
 static void add_allowed_ips(struct parser *parser, const struct node *node,
                             struct credential_entry *entry)
 {
-    struct bytes rest = bytes_of(read_text(parser, "each of allowedIps", node));
+    struct bytes rest = bytes_of(read_item(parser, "allowedIps", node));
     for (struct bytes item; bytes_split(&rest, BYTES(","), &item);) {
         if (!cidr_parse(bytes_trim(item), ARRAY_ADD(parser->arena, entry->allowed_ips))) {
             REFUSE(parser, node,
@@ -155,22 +169,46 @@ static const struct field *find_field(const struct node *key)
     return NULL;
 }
 
+/* Comparing is too slow for a million unknown fields, of which only the first are shown. */
+static const struct field *guess_field(struct parser *parser, const char *name)
+{
+    if (++parser->guesses > MOST_GUESSES)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (name_is_near(name, fields[i].name))
+            return &fields[i];
+    }
+    return NULL;
+}
+
+static bool holds_an_address(const struct node *value)
+{
+    struct cidr cidr;
+    if (value->kind == NODE_SEQUENCE && value->first != NULL)
+        value = value->first;
+    return value->kind == NODE_SCALAR && cidr_parse(value->text, &cidr);
+}
+
 static void report_unknown_field(struct parser *parser, const struct node *key)
 {
-    struct place place = place_of(parser, key);
-    /* "{password:secret}" and "{password: a,b}" make a field of a secret, so it is not repeated. */
-    if (key->next->kind == NODE_NULL) {
-        problems_warning(parser->problems, place, "an unknown field without a value has no effect");
-        return;
-    }
     const char *name = key->text.data ? (const char *)key->text.data : "";
-    bool shown = parser->problems->warning_count < PROBLEMS_MOST_KEPT;
-    const char *hint = "";
-    for (size_t i = 0; shown && i < COUNT_OF(fields); i++) {
-        if (key_distance(name, fields[i].name, TYPO_MOST_EDITS) <= TYPO_MOST_EDITS)
-            hint = arena_format(parser->arena, "; did you mean %s?", fields[i].name);
-    }
-    problems_warning(parser->problems, place, "the field %.40s has no effect here%s", name, hint);
+    const struct field *nearest = guess_field(parser, name);
+    bool restricts =
+        nearest != NULL || name_suggests_restriction(name) || holds_an_address(key->next);
+    const char *effect = restricts ? ", so more would pass than it says" : "";
+    const char *hint =
+        nearest ? arena_format(parser->arena, "; did you mean %s?", nearest->name) : "";
+
+    /* "{password:secret}" and "{password: a,b}" make a field of a secret, so it is not repeated. */
+    if (key->next->kind == NODE_NULL)
+        (restricts ? problems_error : problems_warning)(
+            parser->problems, place_of(parser, key),
+            "an unknown field without a value has no effect%s; is the blank after a colon missing?",
+            effect);
+    else
+        (restricts ? problems_error : problems_warning)(parser->problems, place_of(parser, key),
+                                                        "the field %.40s has no effect here%s%s",
+                                                        name, effect, hint);
 }
 
 static void read_fields(struct parser *parser, const struct node *mapping,
@@ -186,9 +224,8 @@ static void read_fields(struct parser *parser, const struct node *mapping,
             report_unknown_field(parser, key);
         } else {
             if (seen[field - fields])
-                problems_warning(parser->problems, place_of(parser, key),
-                                 "%s is given twice; a new credential starts with \"- \"",
-                                 field->name);
+                REFUSE(parser, key, "%s is given twice; a new credential starts with \"- \"",
+                       field->name);
             seen[field - fields] = true;
             read_field(parser, field, key->next, entry);
         }
@@ -217,6 +254,17 @@ static bool read_entry(struct parser *parser, const struct node *node,
     return parser->problems->error_count == errors_before;
 }
 
+/* Beside the list, a file may keep values for aliases to name. */
+static void check_outer_key(struct parser *parser, const struct node *key)
+{
+    if (key->text.data == NULL || key->next->anchored || key->next->kind == NODE_MAPPING)
+        return;
+    const struct field *field = guess_field(parser, (const char *)key->text.data);
+    if (field != NULL)
+        REFUSE(parser, key, "%s belongs to no credential; indent it like the other fields of one",
+               field->name);
+}
+
 /* The first entry of the list; NULL if there is none. */
 static const struct node *find_entries(struct parser *parser, const struct node *documents)
 {
@@ -224,8 +272,10 @@ static const struct node *find_entries(struct parser *parser, const struct node 
     for (const struct node *root = documents->first; root != NULL; root = root->next) {
         const struct node *key = root->kind == NODE_MAPPING ? root->first : NULL;
         for (; key != NULL; key = key->next->next) {
-            if (!bytes_is(key->text, "credentials"))
+            if (!bytes_is(key->text, "credentials")) {
+                check_outer_key(parser, key);
                 continue;
+            }
             if (list != NULL) {
                 REFUSE(parser, key, "\"credentials:\" is given twice; join the two lists");
                 return NULL;

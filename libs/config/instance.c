@@ -4,6 +4,7 @@
 #include "config/instance_types.h"
 #include "config/server_instance.h"
 #include "config/source.h"
+#include "config/unread.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -14,7 +15,6 @@ enum {
 };
 
 static const char instance_prefix[] = "outSms.instance.";
-static const char default_prefix[] = "outSms.default.";
 
 const char *instance_type_name(enum instance_type type)
 {
@@ -36,7 +36,8 @@ const struct instance *instance_find(struct instance_list instances, struct byte
         return NULL;
     const struct instance *found = bsearch(&name, instances.items, instances.count, sizeof(*found),
                                            compare_name_with_instance);
-    bool fits = found && (type.data == NULL || bytes_is(type, instance_type_name(found->type)));
+    bool fits = found && (type.data == NULL || found->type == INSTANCE_UNKNOWN ||
+                          bytes_is(type, instance_type_name(found->type)));
     return fits ? found : NULL;
 }
 
@@ -53,12 +54,30 @@ static const struct property *find_key(struct draft *draft, const char *name)
     return source_find_first(draft->source, draft->prefixes, name, true);
 }
 
+static bool says(const struct property *property, const char *word)
+{
+    return property != NULL && strcasecmp(property->value, word) == 0;
+}
+
+/* A misspelt name makes an instance of its own, out of a line that another one needed. */
+static bool holds_a_lost_restriction(const struct draft *draft)
+{
+    EACH(line, draft->lines) {
+        struct property own = {line->key + strlen(draft->prefixes[0]) - 1, .value = line->value};
+        if (unread_may_restrict(draft->source, &own))
+            return true;
+    }
+    return false;
+}
+
 static void report_bad_type(struct draft *draft, const struct property *type)
 {
     struct buffer known = {0};
     for (enum instance_type i = 0; i < INSTANCE_TYPE_COUNT; i++)
         buffer_format(&known, "%s%s", i > 0 ? ", " : "", instance_types[i].name);
-    (draft->instance.enabled ? problems_error : problems_warning)(
+    bool matters =
+        draft->instance.enabled || (draft->instance.undecided && holds_a_lost_restriction(draft));
+    (matters ? problems_error : problems_warning)(
         draft->source->problems, draft->instance.place, "%stype is %s; expected one of %s",
         draft->prefixes[0],
         type ? arena_format(draft->source->arena, "\"%.40s\"", type->value) : "missing",
@@ -86,25 +105,16 @@ static bool read_type(struct draft *draft)
     return false;
 }
 
-/* The lines that are near no key are left for the general warning. */
-static void report_misspelt_keys(struct draft *draft)
+/* Its own authorities show that it was meant to use TLS, and its password would go in the clear. */
+static void check_tls(struct draft *draft)
 {
-    struct source *source = draft->source;
-    struct key_table keys = instance_types[draft->instance.type].keys;
-    EACH(line, draft->lines) {
-        if (line->taken)
-            continue;
-        const char *name = line->key + strlen(draft->prefixes[0]);
-        const struct key *nearest =
-            source_guess(source, instance_common_keys, name, TYPO_MOST_EDITS);
-        if (nearest == NULL)
-            nearest = source_guess(source, keys, name, TYPO_MOST_EDITS);
-        if (nearest != NULL) {
-            line->taken = true;
-            problems_warning(source->problems, line->place,
-                             "%s has no effect here; did you mean %s?", line->key, nearest->name);
-        }
-    }
+    const char *const own[] = {draft->prefixes[0], NULL};
+    const struct property *authorities = source_find_first(draft->source, own, "ssl.ca", false);
+    if (authorities != NULL &&
+        source_find_first(draft->source, draft->prefixes, "ssl", false) == NULL)
+        problems_error(draft->source->problems, authorities->place,
+                       "%s is set, but not %sssl; set that to true, or to false for no TLS",
+                       authorities->key, draft->prefixes[0]);
 }
 
 static void settle_provider(struct draft *draft)
@@ -115,10 +125,12 @@ static void settle_provider(struct draft *draft)
         provider->id_group = instance->name;
 
     const struct property *pause_all = source_find(draft->source, "outSms.pause");
-    if (pause_all != NULL && strcasecmp(pause_all->value, "true") == 0) {
+    if (says(pause_all, "true")) {
         instance->paused = true;
         draft->source->fingerprint++;
     }
+    if (instance->enabled)
+        check_tls(draft);
     if (instance->enabled &&
         provider->transceivers + provider->transmitters + provider->receivers == 0) {
         problems_warning(draft->source->problems, instance->place,
@@ -131,11 +143,17 @@ static bool read_instance(struct draft *draft)
 {
     struct source *source = draft->source;
     struct instance *instance = &draft->instance;
+    const struct property *enable = find_key(draft, "enable");
+    source->switched_off = !says(enable, "true");
+    instance->undecided = !says(enable, "true") && !says(enable, "false");
     source->fingerprint = 0;
     source_fill(source, instance_common_keys, draft->prefixes, instance);
-    if (!read_type(draft))
-        return false;
-    if (!instance->enabled && find_key(draft, "enable") == NULL) {
+    if (!read_type(draft)) {
+        /* Rules may go on naming one that is switched off, whatever it was. */
+        instance->type = INSTANCE_UNKNOWN;
+        return !instance->enabled && !instance->undecided;
+    }
+    if (enable == NULL) {
         problems_warning(source->problems, instance->place,
                          "%s is off; set %senable=true to use it", instance->name,
                          draft->prefixes[0]);
@@ -148,7 +166,7 @@ static bool read_instance(struct draft *draft)
         server_instance_settle(source, draft->prefixes, instance);
     instance->fingerprint = source->fingerprint;
     if (!volume_is_excessive(source->volume))
-        report_misspelt_keys(draft);
+        unread_report_instance(source, instance, draft->prefixes[0]);
     return true;
 }
 
@@ -178,7 +196,7 @@ static void add_instance(struct source *source, const char *name, struct place p
     const char *prefix = arena_format(source->arena, "%s%s.", instance_prefix, name);
     struct draft draft = {
         .source = source,
-        .prefixes = {prefix, default_prefix},
+        .prefixes = {prefix, INSTANCE_DEFAULT_PREFIX},
         .lines = properties_under(&source->properties, prefix),
         .instance = {.name = name, .place = place},
     };
@@ -247,6 +265,13 @@ static bool list_names(struct source *source, struct properties *names)
     return true;
 }
 
+static void check_pause_of_all(struct source *source)
+{
+    const struct property *pause = source_find(source, "outSms.pause");
+    if (pause != NULL && !says(pause, "") && !says(pause, "true") && !says(pause, "false"))
+        problems_error(source->problems, pause->place, "outSms.pause: expected true or false");
+}
+
 bool instances_read(struct source *source, struct instance_list *instances)
 {
     struct properties names = {0};
@@ -255,6 +280,7 @@ bool instances_read(struct source *source, struct instance_list *instances)
     EACH(name, names)
         add_instance(source, name->key, name->place, instances);
     add_instances_of_environment(source, instances);
+    check_pause_of_all(source);
     if (instances->count > 1)
         qsort(instances->items, instances->count, sizeof(struct instance), compare_instances);
     return !volume_is_excessive(source->volume);

@@ -19,6 +19,7 @@ enum instance_type {
     INSTANCE_REWRITE,
     INSTANCE_REJECT,
     INSTANCE_TYPE_COUNT,
+    INSTANCE_UNKNOWN = INSTANCE_TYPE_COUNT, /* only with enable=false; it has no settings */
 };
 
 enum listener_kind {
@@ -223,6 +224,7 @@ struct instance {
     struct place place;   /* of its `type` key */
     uint64_t fingerprint; /* of its settings, for a reload to tell whether they changed */
     bool enabled;
+    bool undecided; /* it is off only because `enable` is neither true nor false */
     bool paused;
     bool suspended;
     struct string_list filters; /* that a server's or a provider's messages go through */

@@ -9,18 +9,18 @@
 
 static const struct key common_keys[] = {
     COMMON("enable", enabled, KEY_BOOLEAN, "false"),
-    COMMON("pause", paused, KEY_BOOLEAN, "false"),
-    COMMON("suspend", suspended, KEY_BOOLEAN, "false"),
+    COMMON("pause", paused, KEY_BOOLEAN, "false", .restricts = true),
+    COMMON("suspend", suspended, KEY_BOOLEAN, "false", .restricts = true),
 };
 
 static const struct key server_keys[] = {
-    COMMON("filters.beforeInsertMessage", filters, KEY_STRINGS, NULL),
+    COMMON("filters.beforeInsertMessage", filters, KEY_STRINGS, NULL, .restricts = true),
     SERVER("srv.enabled", listeners[LISTENER_PLAIN].enabled, KEY_BOOLEAN, "true"),
-    SERVER("srv.host", listeners[LISTENER_PLAIN].host, KEY_TEXT, "0.0.0.0"),
+    SERVER("srv.host", listeners[LISTENER_PLAIN].host, KEY_TEXT, "0.0.0.0", .restricts = true),
     SERVER("srv.port", listeners[LISTENER_PLAIN].port, KEY_INTEGER, "0", .strict = true),
-    SERVER("srv.tls.enabled", listeners[LISTENER_TLS].enabled, KEY_BOOLEAN, "false",
-           .strict = true),
-    SERVER("srv.tls.host", listeners[LISTENER_TLS].host, KEY_TEXT, NULL),
+    SERVER("srv.tls.enabled", listeners[LISTENER_TLS].enabled, KEY_BOOLEAN, "false", .strict = true,
+           .restricts = true),
+    SERVER("srv.tls.host", listeners[LISTENER_TLS].host, KEY_TEXT, NULL, .restricts = true),
     SERVER("srv.tls.port", listeners[LISTENER_TLS].port, KEY_INTEGER, "0", .strict = true),
     SERVER("srv.tls.proxy", listeners[LISTENER_TLS].proxied, KEY_BOOLEAN, "false", .strict = true),
     SERVER("srv.tls.cert", tls_certificate, KEY_TEXT, NULL),
@@ -28,21 +28,23 @@ static const struct key server_keys[] = {
     SERVER("srv.tls.reload", tls_reload, KEY_BOOLEAN, "true"),
     SERVER("srv.proxy.enabled", listeners[LISTENER_PROXY].enabled, KEY_BOOLEAN, "false"),
     SERVER("srv.proxy.port", listeners[LISTENER_PROXY].port, KEY_INTEGER, "2777", .strict = true),
-    SERVER("srv.proxy.trusted", trusted_proxies, KEY_CIDRS, NULL),
+    SERVER("srv.proxy.trusted", trusted_proxies, KEY_CIDRS, NULL, .restricts = true),
     SERVER("srv.systemId", system_id, KEY_TEXT, "Sendium", .most = 15),
     SERVER("srv.bindTimeout", bind_timeout, KEY_DURATION, "5000", .unit = 1),
     SERVER("srv.maxInactivityTime", inactivity_timeout, KEY_DURATION, "60", .unit = MINUTE),
-    SERVER("srv.maxConnections", most_connections, KEY_INTEGER, "1000"),
-    SERVER("srv.maxConnectionsPerIP", most_connections_per_ip, KEY_INTEGER, "0"),
-    SERVER("conf.maxConnectionsPerUser.default", any_account.most_connections, KEY_INTEGER, "0"),
-    SERVER("conf.maxRate.default", any_account.most_rate, KEY_RATE, "0"),
+    SERVER("srv.maxConnections", most_connections, KEY_INTEGER, "1000", .restricts = true),
+    SERVER("srv.maxConnectionsPerIP", most_connections_per_ip, KEY_INTEGER, "0", .restricts = true),
+    SERVER("conf.maxConnectionsPerUser.default", any_account.most_connections, KEY_INTEGER, "0",
+           .restricts = true),
+    SERVER("conf.maxRate.default", any_account.most_rate, KEY_RATE, "0", .restricts = true),
     SERVER("conf.maxPending.default", any_account.window, KEY_INTEGER, "1000", .least = 1,
            .most = 100000),
     SERVER("conf.responseTout.default", any_account.response_timeout, KEY_DURATION, "30000",
            .unit = 1, .least = 1),
     SERVER("conf.writeTimeout.default", any_account.write_timeout, KEY_DURATION, "30000",
            .unit = 1),
-    SERVER("ptrn.valid.receiver", receiver_pattern, KEY_PATTERN, "[+]?[0-9]{10,20}"),
+    SERVER("ptrn.valid.receiver", receiver_pattern, KEY_PATTERN, "[+]?[0-9]{10,20}",
+           .restricts = true),
     SERVER("forward.dlrs", forward_receipts, KEY_BOOLEAN, "true"),
     SERVER("flag.reverseDlrSrcDst", reverse_receipt_addresses, KEY_BOOLEAN, "false"),
     SERVER("charset.gsm", charset_gsm, KEY_TEXT, "GSM", .check = check_text_charset),
@@ -55,7 +57,7 @@ static const struct key server_keys[] = {
 };
 
 static const struct key provider_keys[] = {
-    COMMON("filters.beforeDoMessage", filters, KEY_STRINGS, NULL),
+    COMMON("filters.beforeDoMessage", filters, KEY_STRINGS, NULL, .restricts = true),
     PROVIDER("host", host, KEY_TEXT, "localhost"),
     PROVIDER("port", port, KEY_INTEGER, "27777", .strict = true),
     PROVIDER("username", system_id, KEY_VERBATIM, "smsp", .most = 64),
@@ -71,11 +73,12 @@ static const struct key provider_keys[] = {
     PROVIDER("local.bind.host", local_host, KEY_TEXT, NULL),
     PROVIDER("extra.hosts", extra_hosts, KEY_ENDPOINTS, NULL),
     PROVIDER("backup.hosts", backup_hosts, KEY_ENDPOINTS, NULL),
-    PROVIDER("windowSize", window, KEY_INTEGER, "100", .least = 1, .most = 100000),
-    PROVIDER("tps", tps, KEY_RATE, "0"),
-    PROVIDER("ssl", tls, KEY_BOOLEAN, "false", .strict = true),
+    PROVIDER("windowSize", window, KEY_INTEGER, "100", .least = 1, .most = 100000,
+             .restricts = true),
+    PROVIDER("tps", tps, KEY_RATE, "0", .restricts = true),
+    PROVIDER("ssl", tls, KEY_BOOLEAN, "false", .strict = true, .restricts = true),
     PROVIDER("ssl.trustAll", tls_trust_all, KEY_BOOLEAN, "false", .strict = true),
-    PROVIDER("ssl.ca", tls_authorities, KEY_TEXT, NULL),
+    PROVIDER("ssl.ca", tls_authorities, KEY_TEXT, NULL, .restricts = true),
 
     PROVIDER("con.tout", connect_timeout, KEY_DURATION, "10000", .unit = 1, .least = 1),
     PROVIDER("request.tout", request_timeout, KEY_DURATION, "30000", .unit = 1, .least = 1),
@@ -147,19 +150,19 @@ static const struct key pool_keys[] = {
 };
 
 static const struct key rewrite_keys[] = {
-    COMMON("from.match", rewrite.from.match, KEY_TEXT, NULL),
+    COMMON("from.match", rewrite.from.match, KEY_TEXT, NULL, .restricts = true),
     COMMON("from.replace", rewrite.from.replace, KEY_TEXT, NULL),
-    COMMON("to.match", rewrite.to.match, KEY_TEXT, NULL),
+    COMMON("to.match", rewrite.to.match, KEY_TEXT, NULL, .restricts = true),
     COMMON("to.replace", rewrite.to.replace, KEY_TEXT, NULL),
-    COMMON("text.match", rewrite.text.match, KEY_TEXT, NULL),
+    COMMON("text.match", rewrite.text.match, KEY_TEXT, NULL, .restricts = true),
     COMMON("text.replace", rewrite.text.replace, KEY_TEXT, NULL),
 };
 
 static const struct key reject_keys[] = {
     COMMON("reason", reject.reason, KEY_TEXT, NULL, .most = 200),
-    COMMON("from.match", reject.from, KEY_TEXT, NULL),
-    COMMON("to.match", reject.to, KEY_TEXT, NULL),
-    COMMON("text.match", reject.text, KEY_TEXT, NULL),
+    COMMON("from.match", reject.from, KEY_TEXT, NULL, .restricts = true),
+    COMMON("to.match", reject.to, KEY_TEXT, NULL, .restricts = true),
+    COMMON("text.match", reject.text, KEY_TEXT, NULL, .restricts = true),
 };
 
 const struct key_table instance_common_keys = KEY_TABLE(common_keys);

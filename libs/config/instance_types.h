@@ -4,6 +4,8 @@
 #include "config/instance.h"
 #include "config/key.h"
 
+#define INSTANCE_DEFAULT_PREFIX "outSms.default."
+
 struct instance_description {
     const char *name;
     struct key_table keys;

@@ -41,7 +41,8 @@ struct key {
     int64_t least;
     int64_t most; /* 0: what the field holds. For a text, its length in bytes */
     int64_t unit;
-    bool strict; /* a port, a security switch or a key that Sendium lacks: no bad value passes */
+    bool strict;    /* a port, a security switch or a key that Sendium lacks: no bad value passes */
+    bool restricts; /* without it more would pass, so in an instance that is on it must be right */
     const char *const *choices; /* ended by NULL */
     /* Optional: judges the field once it is filled. The error says what was expected. */
     bool (*check)(const void *field, struct error *error);

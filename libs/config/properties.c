@@ -21,8 +21,16 @@ static bool ends_in_lone_backslash(struct bytes line)
     return count % 2 == 1;
 }
 
+static bool is_setting(struct bytes line)
+{
+    return (bytes_starts_with(line, BYTES("outSms.")) ||
+            bytes_starts_with(line, BYTES("sendium."))) &&
+           memchr(line.data, '=', line.size) != NULL;
+}
+
 /* Joins `line` with those that continue it. */
-static void join_lines(struct text_lines *lines, struct bytes line, struct buffer *joined)
+static void join_lines(struct text_lines *lines, struct bytes line, struct buffer *joined,
+                       struct problems *problems)
 {
     buffer_clear(joined);
     while (ends_in_lone_backslash(line)) {
@@ -34,6 +42,10 @@ static void join_lines(struct text_lines *lines, struct bytes line, struct buffe
         buffer_append(joined, bytes_head(line, line.size - 1));
         if (!text_lines_next(lines, &line))
             return;
+        if (is_setting(line))
+            problems_error(problems, lines->place,
+                           "this setting would be lost, as the line before ends in a backslash; "
+                           "write that as \\\\");
     }
     buffer_append(joined, line);
 }
@@ -119,11 +131,24 @@ void properties_sort(struct properties *properties)
     qsort(properties->items, properties->count, sizeof(struct property), compare_properties);
     size_t last = 0;
     EACH(property, *properties) {
-        if (strcmp(properties->items[last].key, property->key) != 0)
+        const struct property *kept = &properties->items[last];
+        if (strcmp(kept->key, property->key) != 0)
             last++;
+        else
+            property->overrides =
+                strcmp(kept->value, property->value) != 0 ? kept->place.line : kept->overrides;
         properties->items[last] = *property;
     }
     properties->count = last + 1;
+}
+
+static bool has_needless_escape(const char *value)
+{
+    for (const char *at = value; (at = strchr(at, '\\')) != NULL && at[1] != '\0'; at += 2) {
+        if (strchr("tnrfu\\ :=#!", at[1]) == NULL)
+            return true;
+    }
+    return false;
 }
 
 static bool parse_line(const char *line, struct property *property, struct buffer *scratch,
@@ -134,6 +159,7 @@ static bool parse_line(const char *line, struct property *property, struct buffe
     if (property->key == NULL)
         return false;
     skip_separator(&reader);
+    property->lost_backslash = has_needless_escape((const char *)reader.rest.data);
     property->value = unescape(&reader, "\\", scratch, arena);
     return property->value != NULL;
 }
@@ -156,7 +182,7 @@ struct properties properties_parse(const char *name, struct bytes text, struct a
             break;
         }
         struct property property = {.place = lines.place};
-        join_lines(&lines, line, &joined);
+        join_lines(&lines, line, &joined, problems);
         if (!parse_line(buffer_string(&joined), &property, &scratch, arena)) {
             problems_error(problems, property.place,
                            "\\u must be followed by the four hex digits of a character; "

@@ -10,7 +10,9 @@ struct property {
     const char *key;
     const char *value;
     struct place place;
-    bool taken; /* somebody has acted on it, or reported it */
+    unsigned overrides;  /* an earlier line that gives the key another value, or 0 */
+    bool lost_backslash; /* the value had one before a character that needs no escape */
+    bool taken;          /* somebody has acted on it, or reported it */
 };
 
 /* Sorted by key. Of a key that is given twice, the last counts. */

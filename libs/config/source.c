@@ -178,17 +178,35 @@ static bool is_number(const struct key *key)
            (key->form == KEY_CHOICE && isdigit((uint8_t)key->choices[0][0]));
 }
 
+/* A filter that lost a line, or a backslash of its expression, would still load. */
+static void check_writing(struct source *source, const struct key *key,
+                          const struct property *property)
+{
+    if (!key->restricts || source->switched_off ||
+        (key->form != KEY_STRINGS && !bytes_ends_with(bytes_of(key->name), BYTES(".match"))))
+        return;
+    if (property->overrides != 0)
+        problems_error(source->problems, property->place,
+                       "%s is also set on line %u, which would be lost; join the two with %s",
+                       property->key, property->overrides, key->form == KEY_STRINGS ? "," : "|");
+    if (property->lost_backslash)
+        problems_error(source->problems, property->place,
+                       "%s would lose a backslash; write each as \\\\", property->key);
+}
+
 static bool assign(struct source *source, const struct key *key, const struct property *property,
                    void *target)
 {
     struct error error;
+    check_writing(source, key, property);
     source->fingerprint = bytes_hash(bytes_of(key->name), source->fingerprint);
     source->fingerprint = bytes_hash(bytes_of(property->value), source->fingerprint);
     if (key_assign(key, property->value, target, source->arena, &error))
         return true;
 
     /* Sendium runs with a bad switch or number in an instance, so its files may hold some. */
-    bool lenient = !key->strict && bytes_starts_with(bytes_of(property->key), BYTES("outSms."));
+    bool lenient = !key->strict && (!key->restricts || source->switched_off) &&
+                   bytes_starts_with(bytes_of(property->key), BYTES("outSms."));
     if (lenient && key->form == KEY_BOOLEAN) {
         problems_warning(source->problems, property->place,
                          "%s is neither true nor false, so it counts as false", property->key);

@@ -21,6 +21,7 @@ struct source {
     uint64_t fingerprint; /* of the values that source_fill has stored */
     struct volume volume; /* of all that was found; once it is excessive, nothing more is */
     size_t guesses;
+    bool switched_off;       /* the instance being read, in which a mistake can let nothing pass */
     struct buffer key, name; /* in which those to look for are put together */
 };
 

@@ -75,7 +75,8 @@ static bool add_scalar(struct builder *builder, const yaml_event_t *event)
     struct bytes text = bytes_at(event->data.scalar.value, event->data.scalar.length);
     bool null = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                 (text.size == 0 || bytes_is(text, "~") || bytes_is(text, "null"));
-    struct node scalar = {arena_copy(builder->arena, text), .kind = null ? NODE_NULL : NODE_SCALAR};
+    struct node scalar = {arena_copy(builder->arena, text), .kind = null ? NODE_NULL : NODE_SCALAR,
+                          .anchored = event->data.scalar.anchor != NULL};
     struct anchor unnamed, *anchor = &unnamed;
     if (!add_anchor(builder, event->data.scalar.anchor, &anchor))
         return false;
@@ -100,7 +101,8 @@ static bool begin_collection(struct builder *builder, enum node_kind kind,
     if (builder->depth == DEEPEST_NESTING)
         return REFUSE(builder, "the YAML is nested too deeply");
     struct level level = {.before = builder->volume};
-    level.node = append(builder, (struct node){.kind = kind}, (struct volume){.values = 1});
+    level.node = append(builder, (struct node){.kind = kind, .anchored = anchor != NULL},
+                        (struct volume){.values = 1});
     level.end = &level.node->first;
     builder->levels[++builder->depth] = level;
     return add_anchor(builder, anchor, &builder->levels[builder->depth].anchor);

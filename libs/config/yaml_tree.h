@@ -21,7 +21,8 @@ struct node {
     struct node *first; /* the items, or each key and then its value */
     struct node *next;
     unsigned line;
-    enum node_kind kind;
+    uint8_t kind; /* enum node_kind */
+    bool anchored;
 };
 
 /*

@@ -163,6 +163,21 @@ bool condition_parse(struct condition *condition, struct bytes attribute, struct
     }
 }
 
+bool condition_span_lines(struct condition *condition, struct pattern_set *patterns,
+                          struct error *error)
+{
+    if (condition->pattern == NULL || condition->comparison->operation != TEXT_MATCHES)
+        return true;
+    condition->pattern = pattern_set_add_spanning(patterns, condition->text, error);
+    return condition->pattern != NULL;
+}
+
+bool condition_compares_text(const struct condition *condition)
+{
+    enum operation operation = condition->comparison->operation;
+    return operation >= TEXT_EQUALS && operation <= TEXT_ORDER;
+}
+
 static bool accepts(const struct condition *condition, int order)
 {
     return condition->comparison->accepted & (order < 0 ? LESS : order > 0 ? GREATER : EQUAL);

@@ -20,4 +20,11 @@ MUST_CHECK bool condition_parse(struct condition *condition, struct bytes attrib
                                 struct bytes comparison, struct bytes value,
                                 struct pattern_set *patterns, struct error *error);
 
+/* Makes "." in its regular expression, if it has one, match a line break too. */
+MUST_CHECK bool condition_span_lines(struct condition *condition, struct pattern_set *patterns,
+                                     struct error *error);
+
+/* Whether its value is set against the attribute's text. */
+bool condition_compares_text(const struct condition *condition);
+
 enum match condition_test(const struct condition *condition, struct subject *subject);

@@ -150,6 +150,16 @@ static enum step_outcome filter(struct walk *walk, struct target *target, const 
     return STEP_FILTERED;
 }
 
+/* Such a target can neither be passed over nor be applied on a guess. */
+static bool guards_a_filter(const struct walk *walk, const struct target *target)
+{
+    if (target == NULL || walk->request->transfer)
+        return false;
+    if (target->kind == TARGET_TABLE)
+        return target->table.filters;
+    return target->kind == TARGET_REWRITE && target_is_working_filter(target);
+}
+
 static enum step_outcome try_rule(struct walk *walk, const struct rule *rule, const char **detail)
 {
     struct target *target = rule->target;
@@ -158,7 +168,9 @@ static enum step_outcome try_rule(struct walk *walk, const struct rule *rule, co
         return STEP_NO_MATCH;
     if (match == MATCH_UNDECIDED) {
         walk->decision.undecided_line = rule->line;
-        /* A sender must not get past a reject filter by making its pattern give up. */
+        /* A sender must not get past a filter by making a pattern give up. */
+        if (guards_a_filter(walk, target))
+            return reject(walk, "a rule that leads to a filter takes too long to match", detail);
         if (target == NULL || target->kind != TARGET_REJECT)
             return STEP_UNDECIDED;
     }

@@ -1,5 +1,6 @@
 /* From the file to tables whose rules know their targets. */
 #include "config/text_file.h"
+#include "routing/review.h"
 #include "routing/rule.h"
 
 enum {
@@ -10,6 +11,7 @@ struct loader {
     struct routing *routing;
     const char *file;
     struct problems *problems;
+    const struct routing *previous; /* or NULL */
 };
 
 static struct place place_of(const struct loader *loader, const struct rule *rule)
@@ -68,29 +70,78 @@ static bool parse_lines(const struct loader *loader, struct bytes text)
     return true;
 }
 
-static void resolve_targets(const struct loader *loader, struct instance_list instances)
+/* A server takes no messages, so a rule for one is skipped whether or not that exists. */
+static bool may_be_absent(struct instance_list instances, struct bytes name)
+{
+    const struct bytes server = BYTES("smppserver.");
+    return bytes_starts_with(name, server) &&
+           instance_find(instances, bytes_skip(name, server.size)) == NULL;
+}
+
+static struct target *stand_in_for_removed(const struct loader *loader, const struct rule *rule)
+{
+    struct bytes name = rule->target_name;
+    const uint8_t *dot = memchr(name.data, '.', name.size);
+    name = bytes_skip(name, dot ? (size_t)(dot - name.data) + 1 : 0);
+    const struct target *old =
+        loader->previous ? target_find(loader->previous->instances, name) : NULL;
+    if (old == NULL || (old->kind != TARGET_PROVIDER && old->kind != TARGET_POOL))
+        return NULL;
+
+    struct routing *routing = loader->routing;
+    struct target *target = target_find(routing->instances, name);
+    if (target != NULL && !target->removed)
+        return NULL;
+    if (target == NULL)
+        target = target_add(routing, old->kind, arena_string(&routing->arena, name));
+    target->removed = true;
+    problems_warning(loader->problems, place_of(loader, rule),
+                     "%s has been removed, so this rule is skipped; remove it too, or the next "
+                     "start will fail",
+                     target->name);
+    return target;
+}
+
+static bool resolve_target(const struct loader *loader, struct rule *rule,
+                           struct instance_list instances, struct error *error)
 {
     struct routing *routing = loader->routing;
-    for (struct target *table = routing->tables; table; table = table->hh.next) {
+    rule->target = target_find(routing->tables, rule->target_name);
+    if (rule->target == NULL)
+        rule->target = target_find_instance(routing, instances, rule->target_name);
+    if (rule->target == NULL)
+        rule->target = stand_in_for_removed(loader, rule);
+    if (rule->target == NULL)
+        return may_be_absent(instances, rule->target_name) ||
+               FAIL(error, ERROR_INVALID,
+                    "no table or instance is named \"%.*s\"; correct the name, or remove the rule",
+                    BYTES_ARGUMENTS(rule->target_name));
+    rule->target->named = true;
+    return target_check_decided(rule->target, error) &&
+           (rule->target->kind != TARGET_REJECT ||
+            rule_span_lines(rule, &routing->patterns, error));
+}
+
+static void resolve_targets(const struct loader *loader, struct instance_list instances)
+{
+    for (struct target *table = loader->routing->tables; table; table = table->hh.next) {
         EACH(rule, table->table.rules) {
-            rule->target = target_find(routing->tables, rule->target_name);
-            if (rule->target == NULL)
-                rule->target = target_find_instance(routing, instances, rule->target_name);
-            if (rule->target == NULL && rule->target_name.size > 0)
-                problems_warning(loader->problems, place_of(loader, rule),
-                                 "no table or instance is named \"%.*s\", so the rule is skipped",
-                                 BYTES_ARGUMENTS(rule->target_name));
+            struct error error;
+            if (rule->target_name.size > 0 && !resolve_target(loader, rule, instances, &error))
+                problems_error(loader->problems, place_of(loader, rule), "%s", error.text);
         }
     }
 }
 
-/* Sets the table's height. Reports the first cycle or excessive depth, and then gives up. */
+/* Sets the table's `height` and `filters`. Reports the first cycle or excessive depth, and then
+ * gives up. */
 static bool measure(const struct loader *loader, struct target *table, unsigned depth)
 {
     unsigned height = 1;
     table->table.measuring = true;
     EACH(rule, table->table.rules) {
         struct target *next = rule->target;
+        table->table.filters |= target_is_working_filter(next);
         if (next == NULL || next->kind != TARGET_TABLE)
             continue;
         if (next->table.measuring) {
@@ -107,6 +158,7 @@ static bool measure(const struct loader *loader, struct target *table, unsigned 
         if (next->table.height == 0 && !measure(loader, next, depth + 1))
             return false;
         height = MAX(height, next->table.height + 1);
+        table->table.filters |= next->table.filters;
     }
     table->table.measuring = false;
     table->table.height = height;
@@ -130,10 +182,16 @@ static struct routing *build(struct loader loader, struct bytes text,
 {
     size_t earlier_errors = loader.problems->error_count;
     loader.routing->first_table = open_table(loader.routing, BYTES("default"));
+    loader.routing->first_table->named = true;
     targets_add_instances(loader.routing, instances, loader.problems);
     if (parse_lines(&loader, text)) {
         resolve_targets(&loader, instances);
         check_tables(&loader);
+    }
+    /* After an error, what seems unreachable may only be waiting for the faulty line. */
+    if (loader.problems->error_count == earlier_errors) {
+        review_tables(loader.routing, loader.file, loader.problems);
+        review_filters(loader.routing, instances, loader.problems);
     }
     if (loader.problems->error_count == earlier_errors)
         return loader.routing;
@@ -141,15 +199,21 @@ static struct routing *build(struct loader loader, struct bytes text,
     return NULL;
 }
 
-struct routing *routing_load(const char *path, struct instance_list instances,
-                             struct problems *problems)
+struct routing *routing_reload(const struct routing *previous, const char *path,
+                               struct instance_list instances, struct problems *problems)
 {
     struct routing *routing = NEW(struct routing);
     struct bytes text;
     if (text_file_read(path, &routing->arena, &text, problems))
-        return build((struct loader){routing, path, problems}, text, instances);
+        return build((struct loader){routing, path, problems, previous}, text, instances);
     routing_free(routing);
     return NULL;
+}
+
+struct routing *routing_load(const char *path, struct instance_list instances,
+                             struct problems *problems)
+{
+    return routing_reload(NULL, path, instances, problems);
 }
 
 struct routing *routing_parse(const char *name, struct bytes content,
@@ -158,7 +222,7 @@ struct routing *routing_parse(const char *name, struct bytes content,
     struct routing *routing = NEW(struct routing);
     struct bytes text;
     if (text_file_decode(name, content, &routing->arena, &text, problems))
-        return build((struct loader){routing, name, problems}, text, instances);
+        return build((struct loader){routing, name, problems, NULL}, text, instances);
     routing_free(routing);
     return NULL;
 }

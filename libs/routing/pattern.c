@@ -93,6 +93,13 @@ const struct pattern *pattern_set_add(struct pattern_set *set, struct bytes expr
     return has_room(set, error) ? keep(set, pattern_compile(expression, error)) : NULL;
 }
 
+const struct pattern *pattern_set_add_spanning(struct pattern_set *set, struct bytes expression,
+                                               struct error *error)
+{
+    uint32_t options = PCRE2_NEVER_BACKSLASH_C | PCRE2_DOTALL;
+    return has_room(set, error) ? keep(set, compile(expression, options, error)) : NULL;
+}
+
 const struct pattern *pattern_set_add_caseless(struct pattern_set *set, struct bytes text,
                                                struct error *error)
 {
@@ -167,9 +174,21 @@ static enum match match(const struct pattern *pattern, struct bytes text, struct
     return result < 0 ? MATCH_UNDECIDED : MATCH_YES;
 }
 
+static struct bytes as_utf8(struct bytes text, struct buffer *converted)
+{
+    if (utf8_is_valid(text))
+        return text;
+    for (size_t i = 0; i < text.size; i++)
+        utf8_append(converted, text.data[i]);
+    return buffer_bytes(converted);
+}
+
 enum match pattern_match(const struct pattern *pattern, struct bytes text)
 {
-    return utf8_is_valid(text) ? match(pattern, text, NULL) : MATCH_NO;
+    struct buffer converted = {0};
+    enum match result = match(pattern, as_utf8(text, &converted), NULL);
+    buffer_free(&converted);
+    return result;
 }
 
 bool pattern_accepts(const struct pattern *pattern, struct bytes replacement, struct error *error)
@@ -195,8 +214,8 @@ struct bytes pattern_expand(const struct pattern *pattern, struct bytes text,
                             struct bytes replacement, struct arena *arena)
 {
     struct bytes groups[GROUP_COUNT] = {0};
-    match(pattern, text, groups);
-    struct buffer out = {0};
+    struct buffer converted = {0}, out = {0};
+    match(pattern, as_utf8(text, &converted), groups);
     for (size_t at = 0; at < replacement.size && out.size <= LONGEST_EXPANSION; at++) {
         if (replacement.data[at] != '$' || replacement.data[++at] == '$')
             buffer_append_u8(&out, replacement.data[at]);
@@ -206,6 +225,7 @@ struct bytes pattern_expand(const struct pattern *pattern, struct bytes text,
     struct bytes expanded = {0};
     if (out.size <= LONGEST_EXPANSION)
         expanded = arena_copy(arena, buffer_bytes(&out));
+    buffer_free(&converted);
     buffer_free(&out);
     return expanded;
 }

@@ -31,12 +31,17 @@ struct pattern_set {
 const struct pattern *pattern_set_add(struct pattern_set *set, struct bytes expression,
                                       struct error *error);
 
+/* One in which "." matches a line break too. */
+const struct pattern *pattern_set_add_spanning(struct pattern_set *set, struct bytes expression,
+                                               struct error *error);
+
 /* A pattern that matches `text` literally, in either case of any alphabet. */
 const struct pattern *pattern_set_add_caseless(struct pattern_set *set, struct bytes text,
                                                struct error *error);
 
 void pattern_set_free(struct pattern_set *set);
 
+/* A text that is not UTF-8, as an SMPP client's sender may be, is read as Latin-1. */
 enum match pattern_match(const struct pattern *pattern, struct bytes text);
 
 /* Checks a replacement: "$1" to "$9" name groups of the pattern, "$0" all of it, "$$" a dollar. */

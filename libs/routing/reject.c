@@ -1,5 +1,7 @@
 #include "routing/reject.h"
 
+#include "routing/review.h"
+
 static const struct pattern *compile(const char *expression, const char *key,
                                      const struct instance *instance, struct routing *routing,
                                      struct problems *problems)
@@ -7,8 +9,9 @@ static const struct pattern *compile(const char *expression, const char *key,
     if (expression == NULL)
         return NULL;
     struct error error;
-    const struct pattern *pattern =
-        pattern_set_add(&routing->patterns, bytes_of(expression), &error);
+    const struct pattern *pattern = NULL;
+    if (review_expression(bytes_of(expression), expression == instance->reject.text, &error))
+        pattern = pattern_set_add_spanning(&routing->patterns, bytes_of(expression), &error);
     if (pattern == NULL)
         problems_error(problems, instance->place, "reject %s: %s: %s", instance->name, key,
                        error.text);

@@ -1,14 +1,17 @@
 #include "routing/rewrite.h"
 
+#include "routing/review.h"
 #include "sms/coding.h"
 #include "sms/split.h"
 #include "sms/text.h"
 
 static bool compile(struct field_rewrite *rewrite, const struct substitution *settings,
-                    struct routing *routing, struct error *error)
+                    bool is_text, struct routing *routing, struct error *error)
 {
     if (settings->replace == NULL)
         return settings->match == NULL || FAIL(error, ERROR_INVALID, "match needs a replace");
+    if (!review_expression(bytes_of(settings->match), is_text, error))
+        return false;
     rewrite->replacement = arena_copy(&routing->arena, bytes_of(settings->replace));
     rewrite->pattern = pattern_set_add(
         &routing->patterns, bytes_of(settings->match ? settings->match : "(?s).*"), error);
@@ -20,12 +23,12 @@ void rewrite_init(struct rewrite *rewrite, const struct instance *instance, stru
 {
     const struct rewrite_settings *settings = &instance->rewrite;
     struct error error;
-    if (!compile(&rewrite->from, &settings->from, routing, &error))
+    if (!compile(&rewrite->from, &settings->from, false, routing, &error))
         problems_error(problems, instance->place, "rewrite %s: from: %s", instance->name,
                        error.text);
-    else if (!compile(&rewrite->to, &settings->to, routing, &error))
+    else if (!compile(&rewrite->to, &settings->to, false, routing, &error))
         problems_error(problems, instance->place, "rewrite %s: to: %s", instance->name, error.text);
-    else if (!compile(&rewrite->text, &settings->text, routing, &error))
+    else if (!compile(&rewrite->text, &settings->text, true, routing, &error))
         problems_error(problems, instance->place, "rewrite %s: text: %s", instance->name,
                        error.text);
     else if (!rewrite->from.pattern && !rewrite->to.pattern && !rewrite->text.pattern)

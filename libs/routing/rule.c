@@ -1,6 +1,7 @@
 #include "routing/rule.h"
 
 #include "routing/pool.h"
+#include "routing/review.h"
 
 #define AND BYTES("~~")
 
@@ -34,9 +35,11 @@ static bool check_count(struct bytes list, const char *noun, size_t operators, s
     if (list.size == 0 || count == operators)
         return true;
     if (count > operators) {
-        problems_warning(problems, place, "more %s than operators; the extra ones are ignored",
-                         noun);
-        return true;
+        problems_error(problems, place,
+                       "the rule has more %s than operators; ~~ joins conditions that must all "
+                       "hold, and for \"or\" write two rules",
+                       noun);
+        return false;
     }
     problems_error(problems, place, "%zu operators need %zu %s, joined by ~~, but the rule has %zu",
                    operators, operators, noun, count);
@@ -68,24 +71,40 @@ bool rule_parse(struct rule *rule, struct bytes line, struct place place, struct
     attributes = without_trailing(bytes_trim(attributes), AND);
     operators = without_trailing(bytes_trim(operators), AND);
     values = without_trailing(without_trailing(values, BYTES(":")), AND);
-    if (values.size > 0 && !bytes_is(operators, "default") &&
-        memmem(values.data, values.size, " # ", 3) != NULL)
-        problems_warning(problems, place,
-                         "the # is part of the value; a comment needs a line of its own");
     size_t count = count_fields(operators);
-    if (!check_count(attributes, "attributes", count, place, problems) ||
-        !check_count(values, "values", count, place, problems))
+    if (!bytes_is(operators, "default") &&
+        (!check_count(attributes, "attributes", count, place, problems) ||
+         !check_count(values, "values", count, place, problems)))
         return false;
 
     for (size_t i = 0; i < count; i++) {
         struct error error;
-        if (!condition_parse(ARRAY_ADD(arena, rule->conditions),
-                             bytes_trim(next_field(&attributes)),
+        struct condition *condition = ARRAY_ADD(arena, rule->conditions);
+        if (!condition_parse(condition, bytes_trim(next_field(&attributes)),
                              bytes_trim(next_field(&operators)), next_field(&values),
-                             &routing->patterns, &error)) {
+                             &routing->patterns, &error) ||
+            !review_condition(condition, &error)) {
             problems_error(problems, place, "%s", error.text);
             return false;
         }
+    }
+    return true;
+}
+
+bool rule_span_lines(struct rule *rule, struct pattern_set *patterns, struct error *error)
+{
+    EACH(condition, rule->conditions) {
+        if (!condition->inverted && !condition_span_lines(condition, patterns, error))
+            return false;
+    }
+    return true;
+}
+
+bool rule_is_unconditional(const struct rule *rule)
+{
+    EACH(condition, rule->conditions) {
+        if (condition->attribute != NULL || condition->inverted)
+            return false;
     }
     return true;
 }

@@ -36,11 +36,11 @@ static void add_instance(struct routing *routing, const struct instance *instanc
     const char *name = arena_string(&routing->arena, bytes_of(instance->name));
     struct target *target = target_add(routing, TARGET_SERVER, name);
     target->enabled = instance->enabled;
+    target->undecided = instance->undecided;
     target->suspended = instance->suspended;
 
     switch (instance->type) {
     case INSTANCE_SMPP_SERVER:
-    case INSTANCE_TYPE_COUNT:
         break;
     case INSTANCE_SMPP_CLIENT:
         target->kind = TARGET_PROVIDER;
@@ -60,6 +60,7 @@ static void add_instance(struct routing *routing, const struct instance *instanc
             rewrite_init(&target->rewrite, instance, routing, problems);
         break;
     case INSTANCE_REJECT:
+    case INSTANCE_UNKNOWN: /* it may stand wherever a filter may, and is skipped */
         target->kind = TARGET_REJECT;
         if (instance->enabled)
             reject_init(&target->reject, instance, routing, problems);
@@ -67,19 +68,46 @@ static void add_instance(struct routing *routing, const struct instance *instanc
     }
 }
 
+static bool is_filter(const struct target *target)
+{
+    return target != NULL && (target->kind == TARGET_REWRITE || target->kind == TARGET_REJECT);
+}
+
+bool target_is_working_filter(const struct target *target)
+{
+    return is_filter(target) && target_obstacle(target) == NULL;
+}
+
+bool target_check_decided(const struct target *target, struct error *error)
+{
+    return !target->undecided || target->kind == TARGET_SERVER ||
+           FAIL(error, ERROR_INVALID,
+                "%s is neither on nor off; set outSms.instance.%s.enable to true, or to false to "
+                "skip it",
+                target->name, target->name);
+}
+
+static bool attach_filter(struct routing *routing, struct target *target,
+                          struct instance_list instances, const char *name, struct error *error)
+{
+    struct target *filter = target_find_instance(routing, instances, bytes_of(name));
+    if (!is_filter(filter))
+        return FAIL(error, ERROR_INVALID, "no rewrite or reject instance has that name");
+    filter->named = true;
+    *ARRAY_ADD(&routing->arena, target->filters) = filter;
+    return target_check_decided(filter, error);
+}
+
 static void attach_filters(struct routing *routing, const struct instance *instance,
                            struct instance_list instances, struct problems *problems)
 {
     struct target *target = target_find(routing->instances, bytes_of(instance->name));
     EACH(name, instance->filters) {
-        struct target *filter = target_find_instance(routing, instances, bytes_of(*name));
-        if (filter != NULL && (filter->kind == TARGET_REWRITE || filter->kind == TARGET_REJECT))
-            *ARRAY_ADD(&routing->arena, target->filters) = filter;
-        else
-            problems_warning(problems, instance->place,
-                             "%s has the filter %s, which is skipped: no rewrite or reject "
-                             "instance has that name",
-                             instance->name, *name);
+        struct error error;
+        if (!attach_filter(routing, target, instances, *name, &error))
+            (instance->enabled ? problems_error : problems_warning)(
+                problems, instance->place, "%s has the filter %s, but %s", instance->name, *name,
+                error.text);
     }
 }
 
@@ -99,7 +127,7 @@ void targets_add_instances(struct routing *routing, struct instance_list instanc
 const char *target_obstacle(const struct target *target)
 {
     if (target == NULL)
-        return "no table or instance has that name";
+        return "no instance has that name";
     if (target->kind == TARGET_SERVER)
         return "receipts return to SMPP clients without a rule";
     if (!target->enabled)

@@ -23,13 +23,14 @@ struct rule {
     const char *text;
     bool copies;
     struct bytes target_name;
-    struct target *target; /* NULL if nothing has that name */
+    struct target *target; /* NULL for an SMPP server that does not exist */
     ARRAY(struct condition) conditions;
 };
 
 struct table {
     ARRAY(struct rule) rules;
     unsigned height; /* of the tables that it leads to, itself included; 0 until it is known */
+    bool filters;    /* it leads to a filter that is on; known with its height */
     bool measuring;  /* it is on the path of the search for cycles */
 };
 
@@ -66,7 +67,10 @@ struct target {
     const char *name;
     enum target_kind kind;
     bool enabled;
+    bool undecided; /* as in its instance */
+    bool removed;   /* its instance is gone, and only rules remember it */
     bool suspended;
+    bool named;         /* by a rule or a filters.* key; the default table always is */
     int64_t skip_after; /* of a provider, as in its settings */
     uint64_t used_in;   /* the `pass` in which a table was last tried, or an instance last used */
     const struct pool *listed_in;   /* while loading: the last pool that named this provider */
@@ -110,6 +114,12 @@ struct target *target_find_instance(const struct routing *routing, struct instan
 /* Makes a target of every instance. */
 void targets_add_instances(struct routing *routing, struct instance_list instances,
                            struct problems *problems);
+
+/* Fails for an instance that is off although nobody said so, as skipping it may let more pass. */
+MUST_CHECK bool target_check_decided(const struct target *target, struct error *error);
+
+/* Whether it is a rewrite or a reject, and is on. Takes NULL too. */
+bool target_is_working_filter(const struct target *target);
 
 /* Why no message may go to an instance, or NULL if one may. */
 const char *target_obstacle(const struct target *target);

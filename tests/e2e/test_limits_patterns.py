@@ -69,7 +69,7 @@ def test_a_filter_whose_expression_gives_up_fails_the_message_and_says_so(
 
 def test_urgent_messages_and_the_admin_port_do_not_wait_for_a_batch_of_crafted_ones(gateway, smsc):
     gateway.set_instance("barred", {"enable": True, "type": "reject"})
-    gateway.routes = ["nowhere:body:matches:(a+)+"] * 3 + [
+    gateway.routes = ["smppserver.smpp:body:matches:(a+)+"] * 3 + [
         "barred:body:startsWith:aaa", "upstream::default:"]
     gateway.start()
     send_all(gateway, TEXTS[:1] * 600)
@@ -85,7 +85,7 @@ def test_urgent_messages_and_the_admin_port_do_not_wait_for_a_batch_of_crafted_o
 
 
 def test_a_slow_batch_loses_and_repeats_nothing_across_a_reload(gateway, smsc):
-    gateway.routes = ["nowhere:body:matches:(a+)+"] * 2 + ["upstream::default:"]
+    gateway.routes = ["smppserver.smpp:body:matches:(a+)+"] * 2 + ["upstream::default:"]
     gateway.start()
     texts = [f"{'a' * 60}{number}" for number in range(300)]
     send_all(gateway, texts)

@@ -207,13 +207,13 @@ Test(instances, a_boolean_that_is_not_true_is_false_as_in_sendium_but_not_silent
 
 Test(instances, a_bad_number_gives_the_default_as_in_sendium_but_not_silently)
 {
-    const char *report = load(PROVIDER OUT "windowSize=1O\n" OUT "request.tout=-1\n" OUT
-                                           "tps=fast\n" OUT "msg.id.type=hex");
+    const char *report = load(PROVIDER OUT "esm.class=1O\n" OUT "request.tout=-1\n" OUT
+                                           "maxRetries=few\n" OUT "msg.id.type=hex");
     cr_assert_not_null(config, "%s", report);
     cr_assert_eq(problems.warning_count, 4, "%s", report);
-    ASSERT_HAS(report, ":3: " OUT "windowSize: expected a whole number from 1 to 100000, so the "
+    ASSERT_HAS(report, ":3: " OUT "esm.class: expected a whole number from 0 to 255, so the "
                        "default applies");
-    cr_assert_eq(config->instances.items[0].provider.window, 100);
+    cr_assert_eq(config->instances.items[0].provider.esm_class, 3);
     cr_assert_eq(config->instances.items[0].provider.request_timeout, 30 * SECOND);
 }
 
@@ -253,4 +253,50 @@ Test(instances, the_environment_can_create_one_and_a_variable_that_does_nothing_
     setenv("OUTSMS_INSTANCE_OTHER_TYPE", "smpclient", true);
     const char *report = load("");
     ASSERT_HAS(report, "warning $OUTSMS_INSTANCE_OTHER_TYPE: this variable has no effect");
+}
+
+#define SERVER OUT "enable=true\n" OUT "type=smppserver\n"
+#define FILTER OUT "enable=true\n" OUT "type=reject\n"
+
+Test(instances, a_mistake_that_would_let_more_pass_is_an_error)
+{
+    const char *cases[][2] = {
+        {PROVIDER OUT "tps=1O", "tps is \"1O\""},
+        {PROVIDER OUT "windowSize=1O", "windowSize is \"1O\""},
+        {PROVIDER OUT "pause=yes", "expected true or false"},
+        {PROVIDER "outSms.pause=yes", "expected true or false"},
+        {PROVIDER "outSms.default.suspend=1", "expected true or false"},
+        {PROVIDER OUT "tsp=10", "did you mean tps?"},
+        {PROVIDER OUT "tls.enabled=true", "more would pass"},
+        {PROVIDER OUT "enabled=false", "did you mean enable?"},
+        {PROVIDER OUT "ssl.ca=ca.pem", "but not " OUT "ssl;"},
+        {PROVIDER OUT "filters.beforeInsertMessage=spam", "more would pass"},
+        {PROVIDER OUT "password=secret\\\n" OUT "ssl=true", ":4: this setting would be lost"},
+        {PROVIDER "outSms.default.TPS=10", "did you mean tps?"},
+        {PROVIDER "outSms.instance.otu.ssl=true", "otu.type is missing"},
+        {PROVIDER "outsms.instance.out.ssl=true", "more would pass"},
+        {SERVER OUT "host=127.0.0.1", "more would pass"},
+        {SERVER OUT "conf.maxRate=10", "more would pass"},
+        {SERVER OUT "conf.maxRate.bank=ten", "maxRate.bank is \"ten\""},
+        {SERVER OUT "srv.maxConnectionsPerIP=4 # each", "expected a whole number"},
+        {SERVER OUT "srv.proxy.trustd=192.0.2.1", "did you mean srv.proxy.trusted?"},
+        {FILTER OUT "body.match=spam", "more would pass"},
+        {FILTER OUT "to.match=44.*\n" OUT "to.match=30.*", "is also set on line 3"},
+        {FILTER OUT "to.match=449\\d+", "would lose a backslash"},
+        {"quarkus.http.ssl.certificate.files=cert.pem", "give PEM files to sendium.http.tls"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *report = load(cases[i][0]);
+        cr_assert_null(config, "%s", cases[i][0]);
+        ASSERT_HAS(report, cases[i][1]);
+    }
+    setenv("OUTSMS_INSTANCE_OTU_SSL", "true", true);
+    ASSERT_HAS(load(PROVIDER), "error $OUTSMS_INSTANCE_OTU_SSL");
+}
+
+Test(instances, those_mistakes_only_warn_in_one_that_is_switched_off)
+{
+    const char *report = load(OUT "enable=false\n" OUT "type=smppclient\n" OUT "tps=1O\n" OUT
+                                  "tls=true\n" OUT "pause=yes");
+    cr_assert(config != NULL && problems.warning_count == 3, "%s", report);
 }

@@ -72,11 +72,12 @@ Test(credentials, addresses_and_accounts_are_limited_when_listed)
 
 Test(credentials, incomplete_and_repeated_entries_are_warned_of)
 {
-    const char *report = load("credentials:\n- {type: SMPP, systemId: a, password: old}\n"
-                              "- {type: SMPP, systemId: a, password: new, allowedIPs: x}\n"
-                              "- {type: SMPP, systemId: b, password:hunter2}\n");
+    const char *report =
+        load("credentials:\n- {type: SMPP, systemId: a, password: old}\n"
+             "- {type: SMPP, systemId: a, password: new, product: x, description: y}\n"
+             "- {type: SMPP, systemId: b, hunter2}\n");
     ASSERT_HAS(report, "warning c.yml:3: this credential replaces the one on line 2");
-    ASSERT_HAS(report, "did you mean allowedIps?");
+    ASSERT_HAS(report, "warning c.yml:3: the field product has no effect");
     ASSERT_HAS(report, "warning c.yml:4: this credential is left out");
     ASSERT_LACKS(report, "hunter2");
     cr_assert_eq(credentials_count(credentials, CREDENTIAL_SMPP), 1);
@@ -93,11 +94,32 @@ Test(credentials, an_alias_stands_for_its_anchor)
     cr_assert_eq(who->limits.most_queued, 7);
 }
 
-Test(credentials, two_entries_that_lack_the_dash_between_them_are_warned_of)
+#define LOGIN "credentials:\n- type: HTTP\n  systemId: a\n  password: p\n"
+
+Test(credentials, a_mistake_that_would_lift_a_restriction_is_an_error)
 {
-    const char *report =
-        load("credentials:\n- type: HTTP\n  systemId: a\n  password: p\n  systemId: b\n");
-    ASSERT_HAS(report, "warning c.yml:5: systemId is given twice");
+    const char *cases[][2] = {
+        {LOGIN "  allowedIPs: [192.0.2.1]", "c.yml:5: the field allowedIPs has no effect"},
+        {LOGIN "  allowed_ips: [192.0.2.1]", "did you mean allowedIps?"},
+        {LOGIN "  sources: [192.0.2.1]", "the field sources"},
+        {LOGIN "  rateLimit: 5", "the field rateLimit"},
+        {LOGIN "  enabled: false", "the field enabled"},
+        {LOGIN "  acounts: [sales]", "did you mean accounts?"},
+        {LOGIN "  allowedIps:\n  # - 192.0.2.1", "allowedIps has an empty value"},
+        {LOGIN "  allowedIps: ['']", "allowedIps has an empty value"},
+        {LOGIN "  accounts: ''", "accounts has an empty value"},
+        {LOGIN "allowedIps: [192.0.2.1]", "c.yml:5: allowedIps belongs to no credential"},
+        {LOGIN "  systemId: b", "c.yml:5: systemId is given twice"},
+        {LOGIN "  maxRate: 1\n- {type: HTTP, systemId: a, password: p}", "would be lost"},
+        {"credentials:\n- {type: HTTP, apiKey: k, password:hunter2}", "after a colon"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *report = load(cases[i][0]);
+        cr_assert_null(credentials, "%s", cases[i][0]);
+        ASSERT_HAS(report, cases[i][1]);
+        ASSERT_LACKS(report, "hunter2");
+    }
+    cr_assert_str_empty(load("accounts: &all []\n" LOGIN "  allowedIps: []\n  accounts: *all"));
 }
 
 Test(credentials, a_bad_file_is_refused_with_its_line)

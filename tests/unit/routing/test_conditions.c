@@ -16,7 +16,7 @@ Test(conditions, text_operators_compare_exactly)
 {
     HOLD("from:equals:Bank", "from:equalsIgnoreCase:bANK", "from:startsWith:Ba", "from:endsWith:nk",
          "from:startsWith:", "from:!equals:bank", ":default:", "nonsense:default:ignored");
-    FAIL_TO_HOLD("from:equals:bank", "from:equals:Ban", "from:equals: Bank",
+    FAIL_TO_HOLD("from:equals:bank", "from:equals:Ban", "body:equals: hello",
                  "from:startsWith:Banks", "from:equalsIgnoreCase:B.nk", "from:endsWith:Ba",
                  ":!default:");
 }

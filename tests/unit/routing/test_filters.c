@@ -102,12 +102,75 @@ Test(filters, a_text_that_becomes_empty_rejects_the_message)
 Test(filters, a_servers_filters_see_only_its_messages_and_a_reject_needs_every_pattern)
 {
     const char *problems = load_with(REJECT "no.to.match=30.*\nno.text.match=hel+o\n"
-                                            "in.filters.beforeInsertMessage=spam.x, reject.no",
+                                            "in.filters.beforeInsertMessage=reject.no",
                                      "a::default:");
-    assert_contains(problems, "the filter spam.x, which is skipped");
+    assert_is(problems, "");
     assert_is(decide(), "a*");
     fixture.envelope.ingress = BYTES("in");
     assert_is(decide(), "rejected: rejected by the filter no");
     fixture.envelope.body = BYTES("bye");
     assert_is(decide(), "a*");
+}
+
+Test(filters, a_filter_that_would_not_run_is_an_error)
+{
+    static const char *const cases[][3] = {
+        {"no.type=reject", "no::default:\na::default:", "no is neither on nor off"},
+        {"no.type=reject\nno.enable=yes", "no::default:\na::default:", "neither on nor off"},
+        {"no.type=reject\nno.enable=", "no::default:\na::default:", "neither on nor off"},
+        {"no.type=reject\na.filters.beforeDoMessage=no", "a::default:", "neither on nor off"},
+        {REJECT "in.filters.beforeInsertMessage=on", "a::default:", "no rewrite or reject"},
+        {REJECT "a.filters.beforeDoMessage=b", "a::default:", "no rewrite or reject"},
+        {REJECT, "a::default:\nno:to:startsWith:30", "line 1 takes every message"},
+        {REJECT, "a::default:\n[Default]\nno::default:", "no rule leads to the table [Default]"},
+        {REJECT, "no:product:equals:x\na::default:", "product is the same for every message"},
+        {REJECT "no.to.match=30.* # Greece", "no::default:", "a comment needs a line"},
+        {REWRITE "r.to.match='0(.*)'\nr.to.replace=1", "r::default:", "quotation marks"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_contains(load_with(cases[i][0], cases[i][1]), cases[i][2]);
+        cr_assert_null(fixture.routing, "%s", cases[i][2]);
+    }
+}
+
+Test(filters, one_that_is_switched_off_is_skipped_and_a_last_resort_may_follow_any_rule)
+{
+    assert_is(load_with("no.type=reject\nno.enable=false\nin.filters.beforeInsertMessage=no",
+                        "no::default:\na::default:\nno:to:startsWith:30"),
+              "");
+    assert_is(decide(), "a*");
+    assert_is(load_with(REJECT, "a::default:\nno::default:"), "");
+    assert_contains(load_with(REJECT, "a::default:"), "does nothing until a rule");
+    assert_is(decide(), "a*");
+}
+
+Test(filters, a_text_that_exhausts_a_rule_on_the_way_to_a_filter_is_rejected)
+{
+    fixture.envelope.body = BYTES("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!");
+    load_with(REJECT, "t:body:matches:(a+)+\na::default:\n[t]\nu::default:\n[u]\nno::default:");
+    assert_contains(decide(), "rejected: a rule that leads to a filter");
+    load_with(REWRITE "r.from.replace=Us", "r:body:matches:(a+)+\na::default:");
+    assert_contains(decide(), "rejected: a rule that leads to a filter");
+    assert_is(route("t:body:matches:(a+)+\na::default:\n[t]\nb::default:"), "a*");
+}
+
+Test(filters, a_line_break_hides_nothing_from_a_reject)
+{
+    fixture.envelope.body = BYTES("hello\ncasino");
+    load_with(REJECT "no.text.match=.*casino.*", "no::default:\na::default:");
+    assert_contains(decide(), "rejected");
+    load_with(REJECT, "no:body:matches:.*casino.*\na::default:");
+    assert_contains(decide(), "rejected");
+    load_with(REJECT, "no:body:!matches:hello.*\na::default:");
+    assert_contains(decide(), "rejected");
+}
+
+Test(filters, a_sender_that_is_not_utf8_is_filtered_as_latin1)
+{
+    fixture.envelope.from.text = BYTES("Bank\xE9");
+    load_with(REJECT "no.from.match=Bank.*", "no::default:\na::default:");
+    assert_contains(decide(), "rejected");
+    load_with(REWRITE "r.from.replace=Us", "r::default:\na::default:");
+    decide();
+    cr_assert(bytes_is(fixture.decision.rewritten->from.text, "Us"));
 }

@@ -31,7 +31,9 @@ Test(tables, unusable_targets_are_skipped)
 {
     assert_is(load("off::default:\nheld::default:\nsmppserver.in::default:\nb::default:"), "");
     assert_is(decide(), "b*");
-    assert_contains(load("smppserver.a::default:\nb::default:"), "routes:1: no table or instance");
+    assert_is(load_with("old.type=custom\nold.enable=false",
+                        "smppserver.gone:type:==:18\ncustom.old::default:\nb::default:"),
+              "");
     assert_is(decide(), "b*");
 }
 
@@ -82,6 +84,16 @@ Test(tables, a_bad_line_is_refused_with_its_number_and_cause)
         {"a:to:matches:(30", "regular expression at offset 3"},
         {"a:to:equals~~equals:1~~2", "need 2 attributes"},
         {"a:to~~from:matches~~equals:1~~", "need 2 values"},
+        {"typo:to:startsWith:30", "no table or instance is named \"typo\""},
+        {"smppserver.a::default:", "no table or instance"},
+        {"a:from:equals:Bank~~Shop", "more values than operators"},
+        {"a:from~~to:equals:Bank", "more attributes than operators"},
+        {"a:to:startsWith:30 # Greece", "a comment needs a line of its own"},
+        {"a:login:equals:bank #ours", "a comment needs a line of its own"},
+        {"a:login:equals: bank", "the blank before the value"},
+        {"a:to:matches:\"30.*\"", "quotation marks"},
+        {"a:to:startsWith:30,44", "not one number"},
+        {"a:to:startsWith:30\xC2\xA0", "not one number"},
         {"[open", "heading"},
         {"[]", "no name"},
         {"[t->function(X)]", "function(LCR)"},
@@ -100,12 +112,6 @@ Test(tables, every_bad_line_is_reported)
 {
     load("a:x:equals:1\nb::default:\nc:to:y:1");
     cr_assert_eq(fixture.problems.error_count, 2);
-}
-
-Test(tables, surplus_values_earn_a_warning)
-{
-    assert_contains(load("a:from:equals:Bank~~Shop"), "more values than operators");
-    assert_is(decide(), "a*");
 }
 
 Test(tables, an_empty_default_table_is_refused)
@@ -187,8 +193,8 @@ Test(tables, with_copies_alone_a_transfer_takes_one_that_is_new)
     assert_is(decide_for((struct routing_request){.transfer = &transfer}), "b*");
 }
 
-Test(tables, what_looks_like_a_comment_after_a_rule_earns_a_warning)
+Test(tables, a_text_may_hold_what_would_be_a_mistake_in_an_address)
 {
-    assert_contains(load("a:to:startsWith:30 # Greece"), "a comment needs a line of its own");
-    assert_is(load("a:body:startsWith:order #1"), "");
+    assert_is(load("a:body:startsWith:order #1\na:body:equals: \"a\", b\na:from:equals:My Bank"),
+              "");
 }

@@ -1,0 +1,133 @@
+#include "routing/review.h"
+
+#include "routing/rule.h"
+
+static bool contains(struct bytes text, const char *part)
+{
+    return text.size > 0 && memmem(text.data, text.size, part, strlen(part)) != NULL;
+}
+
+static bool is_quoted(struct bytes text)
+{
+    return text.size >= 2 && strchr("\"'", text.data[0]) != NULL &&
+           text.data[text.size - 1] == text.data[0];
+}
+
+/* A text may well hold "order #1". An address or a name does not. */
+static bool has_comment(struct bytes value, bool is_text)
+{
+    return contains(value, is_text ? " # " : " #") || contains(value, "\t#");
+}
+
+bool review_expression(struct bytes expression, bool is_text, struct error *error)
+{
+    if (has_comment(expression, is_text) && !bytes_starts_with(expression, BYTES("(?x")))
+        return FAIL(error, ERROR_INVALID,
+                    "the # would be part of the value; a comment needs a line of its own, and an "
+                    "expression can match a # with [#]");
+    if (is_text)
+        return true;
+    if (is_quoted(expression))
+        return FAIL(error, ERROR_INVALID,
+                    "the quotation marks would be part of the value; remove them");
+    if (expression.size > 0 && bytes_trim(expression).data != expression.data)
+        return FAIL(error, ERROR_INVALID,
+                    "the blank before the value would be part of it; remove it");
+    return true;
+}
+
+static bool could_be_in_a_number(struct bytes value)
+{
+    for (size_t i = 0; i < value.size; i++) {
+        if (value.data[i] <= ' ' || value.data[i] > '~' || strchr(",;|", value.data[i]) != NULL)
+            return false;
+    }
+    return true;
+}
+
+bool review_condition(const struct condition *condition, struct error *error)
+{
+    if (!condition_compares_text(condition))
+        return true;
+    const char *attribute = condition->attribute->name;
+    if (!review_expression(condition->text, strcmp(attribute, "body") == 0, error))
+        return false;
+    return condition->pattern != NULL || strcmp(attribute, "to") != 0 ||
+           could_be_in_a_number(condition->text) ||
+           FAIL(error, ERROR_INVALID,
+                "the value is not one number, so no recipient has it; write a rule for each "
+                "number, or use matches");
+}
+
+/* Whether no message gets past the rule, whatever becomes of its provider. */
+static bool takes_everything(const struct rule *rule)
+{
+    const struct target *target = rule->target;
+    return target != NULL && !rule->copies && rule_is_unconditional(rule) &&
+           target->kind == TARGET_PROVIDER && target->skip_after < 0 &&
+           target_obstacle(target) == NULL;
+}
+
+/* A reject of everything is a fallback, for when the rule before it is switched off. */
+static bool is_fallback(const struct rule *rule)
+{
+    const struct reject *reject = &rule->target->reject;
+    return rule->target->kind == TARGET_REJECT && rule_is_unconditional(rule) && !reject->from &&
+           !reject->to && !reject->text;
+}
+
+static const struct attribute *find_constant(const struct rule *rule)
+{
+    EACH(condition, rule->conditions) {
+        const struct attribute *attribute = condition->attribute;
+        if (attribute != NULL && (attribute->read == NULL || attribute->of_target))
+            return attribute;
+    }
+    return NULL;
+}
+
+static void review_table(const struct target *table, const char *file, struct problems *problems)
+{
+    const struct rule *last = NULL; /* that a message can reach */
+    EACH(rule, table->table.rules) {
+        if (last == NULL && takes_everything(rule))
+            last = rule;
+        if (!target_is_working_filter(rule->target))
+            continue;
+        struct place place = {file, rule->line};
+        const char *filter = rule->target->name;
+        const struct attribute *constant = find_constant(rule);
+        if (!table->named)
+            problems_error(problems, place,
+                           "the filter %s would never run, as no rule leads to the table [%s]",
+                           filter, table->name);
+        else if (last != NULL && !is_fallback(rule))
+            problems_error(problems, place,
+                           "the filter %s would never run, as line %u takes every message; move "
+                           "this rule above that one",
+                           filter, last->line);
+        else if (constant != NULL)
+            problems_error(problems, place,
+                           "%s is the same for every message, so it cannot choose those for the "
+                           "filter %s",
+                           constant->name, filter);
+    }
+}
+
+void review_tables(const struct routing *routing, const char *file, struct problems *problems)
+{
+    for (const struct target *table = routing->tables; table; table = table->hh.next)
+        review_table(table, file, problems);
+}
+
+void review_filters(const struct routing *routing, struct instance_list instances,
+                    struct problems *problems)
+{
+    EACH(instance, instances) {
+        const struct target *target = target_find(routing->instances, bytes_of(instance->name));
+        if (target_is_working_filter(target) && !target->named)
+            problems_warning(problems, instance->place,
+                             "the filter %s does nothing until a rule or a filters.* key names it",
+                             instance->name);
+    }
+}
