@@ -19,7 +19,9 @@ struct transfer {
     uv_timer_t deadline;
     int64_t answer_timeout;
     bool connected;
-    bool met_denied, met_allowed; /* among the addresses that the name resolved to */
+    bool (*permits)(void *context, struct ip_address address, uint16_t port, struct error *error);
+    bool met_permitted;    /* among the addresses that the name resolved to */
+    struct error *refusal; /* of the first that was not, if any */
     size_t discarded;
     http_call_handler *handler;
     void *context;
@@ -35,7 +37,6 @@ struct watch {
 struct http_client {
     uv_timer_t timer;
     CURLM *multi;
-    struct cidr_list deny;
     char *authorities;
     struct transfer *transfers;
     struct watch *watches;
@@ -52,14 +53,15 @@ static void free_transfer(struct transfer *transfer)
     curl_multi_remove_handle(transfer->client->multi, transfer->easy);
     curl_easy_cleanup(transfer->easy);
     curl_slist_free_all(transfer->headers);
+    free(transfer->refusal);
     uv_close((uv_handle_t *)&transfer->deadline, free_owner);
 }
 
 static void explain(const struct transfer *transfer, CURLcode code, struct error *error)
 {
     bool bad_url = code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL;
-    if (transfer->met_denied && !transfer->met_allowed)
-        error_set(error, ERROR_DENIED, "the address is in a denied range");
+    if (transfer->refusal != NULL && !transfer->met_permitted)
+        *error = *transfer->refusal;
     else if (transfer->discarded > MOST_DISCARDED)
         error_set(error, ERROR_UNAVAILABLE, "the answer goes on and on without a final status");
     else if (code != CURLE_OPERATION_TIMEDOUT)
@@ -67,7 +69,7 @@ static void explain(const struct transfer *transfer, CURLcode code, struct error
                   curl_easy_strerror(code));
     else if (transfer->connected)
         error_set(error, ERROR_TIMEOUT, "no answer came in time");
-    else if (transfer->met_allowed)
+    else if (transfer->met_permitted)
         error_set(error, ERROR_TIMEOUT, "no connection was made in time");
     else
         error_set(error, ERROR_TIMEOUT, "the host's name was not resolved in time");
@@ -177,46 +179,46 @@ static int on_socket_change(CURL *easy, curl_socket_t socket, int what, void *co
     return 0;
 }
 
-/* A connection to the unspecified address goes to the loopback one. */
-static struct ip_address reached_by(struct ip_address address)
+static bool allows(struct transfer *transfer, struct ip_address address, uint16_t port)
 {
-    static const struct ip_address aliases[][2] = {
-        {{{0}}, {{[15] = 1}}},
-        {{{[10] = 0xFF, 0xFF}}, {{[10] = 0xFF, 0xFF, 127, 0, 0, 1}}},
-    };
-    for (size_t i = 0; i < COUNT_OF(aliases); i++) {
-        if (memcmp(address.bytes, aliases[i][0].bytes, sizeof(address.bytes)) == 0)
-            return aliases[i][1];
+    struct error error;
+    if (transfer->permits == NULL || transfer->permits(transfer->context, address, port, &error)) {
+        transfer->met_permitted = true;
+        return true;
     }
-    return address;
+    if (transfer->refusal == NULL) {
+        transfer->refusal = NEW(struct error);
+        *transfer->refusal = error;
+    }
+    return false;
 }
 
-static bool allows(struct transfer *transfer, struct ip_address address)
+/* Both families have the port at the same place. */
+static uint16_t port_of(const struct sockaddr *address)
 {
-    struct cidr_list deny = transfer->client->deny;
-    bool denied =
-        cidr_list_contains(deny, address) || cidr_list_contains(deny, reached_by(address));
-    transfer->met_denied |= denied;
-    transfer->met_allowed |= !denied;
-    return !denied;
+    struct sockaddr_in head;
+    memcpy(&head, address, sizeof(head));
+    return ntohs(head.sin_port);
 }
 
 static curl_socket_t on_open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *to)
 {
     (void)purpose;
     struct ip_address address;
-    if (!ip_address_from_socket(&to->addr, &address) || !allows(context, address))
+    if (!ip_address_from_socket(&to->addr, &address) ||
+        !allows(context, address, port_of(&to->addr)))
         return CURL_SOCKET_BAD;
     return socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol);
 }
 
-/* A connection that is reused may be older than the list. */
+/* A connection that is reused may have been opened for a call that was permitted more. */
 static int on_connected(void *context, char *peer, char *local, int peer_port, int local_port)
 {
-    (void)local, (void)peer_port, (void)local_port;
+    (void)local, (void)local_port;
     struct transfer *transfer = context;
     struct ip_address address;
-    if (ip_address_parse(bytes_of(peer), &address) && !allows(transfer, address))
+    if (!ip_address_parse(bytes_of(peer), &address) ||
+        !allows(transfer, address, (uint16_t)peer_port))
         return CURL_PREREQFUNC_ABORT;
     transfer->connected = true;
     set_deadline(transfer, transfer->answer_timeout);
@@ -257,17 +259,8 @@ void http_client_close(struct http_client *client)
     curl_global_cleanup();
     while (client->watches != NULL)
         close_watch(client->watches);
-    free(client->deny.items);
     free(client->authorities);
     uv_close((uv_handle_t *)&client->timer, free_owner);
-}
-
-void http_client_deny(struct http_client *client, struct cidr_list deny)
-{
-    free(client->deny.items);
-    client->deny = (struct cidr_list){memory_allocate(deny.count, sizeof(struct cidr)), deny.count};
-    for (size_t i = 0; i < deny.count; i++)
-        client->deny.items[i] = deny.items[i];
 }
 
 void http_client_trust(struct http_client *client, const char *authorities)
@@ -313,6 +306,7 @@ void http_client_call(struct http_client *client, const struct http_call *call,
     *transfer = (struct transfer){.client = client,
                                   .easy = easy,
                                   .answer_timeout = call->timeouts.answer,
+                                  .permits = call->permits,
                                   .handler = handler,
                                   .context = context};
     DL_APPEND(client->transfers, transfer);

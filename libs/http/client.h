@@ -17,7 +17,7 @@
 #include <uv.h>
 
 enum {
-    HTTP_MOST_CALL_HEADERS = 4,
+    HTTP_MOST_CALL_HEADERS = 5,
 };
 
 struct http_client;
@@ -34,6 +34,12 @@ struct http_call {
     struct bytes body;
     const char *headers[HTTP_MOST_CALL_HEADERS]; /* each "Name: value", or NULL */
     struct http_timeouts timeouts;
+
+    /*
+     * Optional. It is asked, with the handler's context, about each address before anything is sent
+     * to it, also on a connection that is reused. If it permits none, its error is the call's.
+     */
+    bool (*permits)(void *context, struct ip_address address, uint16_t port, struct error *error);
 };
 
 struct http_answer {
@@ -42,9 +48,9 @@ struct http_answer {
 };
 
 /*
- * Gets an answer, or an error that does not quote the URL: ERROR_INVALID for a bad URL,
- * ERROR_DENIED for a denied address, ERROR_TIMEOUT or ERROR_UNAVAILABLE. It runs once, from the
- * loop, and may start calls but not close the client.
+ * Gets an answer, or an error that does not quote the URL: ERROR_INVALID for a bad URL, that of
+ * `permits`, ERROR_TIMEOUT or ERROR_UNAVAILABLE. It runs once, from the loop, and may start calls
+ * but not close the client.
  */
 typedef void http_call_handler(void *context, struct http_answer answer, const struct error *error);
 
@@ -52,9 +58,6 @@ struct http_client *http_client_open(uv_loop_t *loop);
 
 /* Drops the calls that are out, without their handlers. The loop then releases the memory. */
 void http_client_close(struct http_client *client);
-
-/* Addresses never to call, whatever name resolves to them. The list is copied. */
-void http_client_deny(struct http_client *client, struct cidr_list deny);
 
 /* Verifies servers against this PEM file, or with NULL against the system's authorities. */
 void http_client_trust(struct http_client *client, const char *authorities);

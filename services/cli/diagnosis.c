@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #define SLOW MINUTE /* for a message to wait for a provider that is bound */
+#define SLOW_INBOUND (10 * SECOND) /* for an inbound message to wait for its webhook */
 #define WHOLE_GATEWAY ((struct bytes){0})
 
 struct examination {
@@ -198,6 +199,20 @@ static void examine_stages(struct examination *examination)
              description->exhausted, description->exhausted == 1 ? "item was" : "items were");
 }
 
+/* A party's name is its kind, a colon and its own name. */
+static void examine_share(struct examination *examination, const struct rpc_share *share)
+{
+    struct bytes name = share->party, kind;
+    bytes_split(&name, BYTES(":"), &kind);
+    bool is_provider = bytes_is(kind, "provider");
+    const char *login = bytes_is(kind, "smpp") ? "messages of SMPP login" : "messages of HTTP login";
+    find(examination, "share-full", WHOLE_GATEWAY,
+         "New %s %.*s are refused, as it holds nearly all that others have left of the store "
+         "(%.*s). Others are served.",
+         is_provider ? "inbound messages of provider" : login, BYTES_ARGUMENTS(name),
+         BYTES_ARGUMENTS(share->bound));
+}
+
 struct diagnosis diagnose(const struct rpc_watch_response *readiness,
                           const struct rpc_describe_response *description,
                           struct instance_list instances, int64_t now, struct arena *arena)
@@ -208,6 +223,8 @@ struct diagnosis diagnose(const struct rpc_watch_response *readiness,
     if (description == NULL)
         return examination.diagnosis;
 
+    EACH(share, description->shares)
+        examine_share(&examination, share);
     examine_stages(&examination);
     list_providers(&examination, instances);
     EACH(view, examination.diagnosis.providers) {
@@ -219,4 +236,62 @@ struct diagnosis diagnose(const struct rpc_watch_response *readiness,
             view->state = PROVIDER_PAUSED;
     }
     return examination.diagnosis;
+}
+
+/* Applications */
+
+static bool has_webhook(struct instance_list instances, struct bytes provider)
+{
+    EACH(instance, instances) {
+        if (instance->type == INSTANCE_SMPP_CLIENT && bytes_is(provider, instance->name))
+            return bytes_of(instance->provider.forward_url).size > 0;
+    }
+    return false;
+}
+
+static void examine_inbound(struct examination *examination,
+                            const struct rpc_outbox_backlog *backlog, bool has_place)
+{
+    const char *name = arena_string(examination->arena, backlog->name);
+    const char *what = backlog->depth == 1 ? "inbound message of" : "inbound messages of";
+    if (!has_place)
+        find(examination, "no-webhook", backlog->name,
+             "%" PRIu64 " %s %s cannot be delivered until it has a forward.mo.url. What has "
+             "waited for sendium.dlr.retention is dropped.",
+             backlog->depth, what, name);
+    else if (backlog->failing || backlog->waited >= SLOW_INBOUND)
+        find(examination, "inbound-waiting", backlog->name,
+             "Delivery is %s behind, with %" PRIu64 " %s %s. %s",
+             clock_format_duration(backlog->waited).text, backlog->depth, what, name,
+             backlog->failing ? "Its forward.mo.url fails; the dispatcher's log says why."
+                              : "Its forward.mo.url is slow, or no dispatcher runs.");
+}
+
+static void examine_receipts(struct examination *examination,
+                             const struct rpc_outbox_backlog *backlog)
+{
+    const char *cause = backlog->failing ? "Its callback URL fails; the dispatcher's log says why."
+                                         : "Its callback URL is slow, or no dispatcher runs.";
+    if (backlog->smpp)
+        cause = backlog->failing ? "Its client does not acknowledge them."
+                                 : "It is slow, or has no bind that receives.";
+    find(examination, "receipts-waiting", WHOLE_GATEWAY,
+         "Delivery is %s behind, with %" PRIu64 " %s for %s login %.*s. %s",
+         clock_format_duration(backlog->waited).text, backlog->depth,
+         backlog->depth == 1 ? "receipt" : "receipts", backlog->smpp ? "SMPP" : "HTTP",
+         BYTES_ARGUMENTS(backlog->name), cause);
+}
+
+void diagnose_applications(struct diagnosis *diagnosis,
+                           const struct rpc_describe_response *description,
+                           struct instance_list instances, struct arena *arena)
+{
+    struct examination examination = {*diagnosis, description, .arena = arena};
+    EACH(backlog, description->inbound) {
+        if (backlog->depth > 0)
+            examine_inbound(&examination, backlog, has_webhook(instances, backlog->name));
+    }
+    EACH(backlog, description->stalled)
+        examine_receipts(&examination, backlog);
+    *diagnosis = examination.diagnosis;
 }

@@ -34,13 +34,18 @@ struct finding {
 
 struct diagnosis {
     ARRAY(struct provider_view) providers; /* by name: all that are enabled, leased or have work */
-    ARRAY(struct finding) findings;        /* those of the whole gateway first */
+    ARRAY(struct finding) findings;        /* the most general first */
 };
 
 /* Either response may be NULL, and then tells nothing. */
 struct diagnosis diagnose(const struct rpc_watch_response *readiness,
                           const struct rpc_describe_response *description,
                           struct instance_list instances, int64_t now, struct arena *arena);
+
+/* Adds why receipts and inbound messages do not reach their applications. */
+void diagnose_applications(struct diagnosis *diagnosis,
+                           const struct rpc_describe_response *description,
+                           struct instance_list instances, struct arena *arena);
 
 /* "bound", "no-dispatcher" and so on. */
 const char *provider_state_name(enum provider_state state);

@@ -48,6 +48,14 @@ static void add_row(struct table *table, struct bytes name, const char *detail, 
               depth > 0 ? table_duration(table, age) : "-");
 }
 
+static uint64_t count_inbound(const struct rpc_describe_response *description)
+{
+    uint64_t count = 0;
+    EACH(backlog, description->inbound)
+        count += backlog->depth;
+    return count;
+}
+
 static void print_tables(const struct status *status)
 {
     const struct rpc_describe_response *description = &status->description;
@@ -74,6 +82,7 @@ static void print_tables(const struct status *status)
            description->unmatched_receipts);
     printf("Outbox     %" PRIu64 " to deliver, %" PRIu64 " given up\n", description->outbox,
            description->exhausted);
+    printf("Inbound    %" PRIu64 " of those to deliver\n", count_inbound(description));
     printf("Finished   %" PRIu64 "\n", description->finished_statuses);
 }
 
@@ -157,6 +166,7 @@ static void add_description(json_t *report, const struct status *status)
         {"awaited_receipts", description->awaited_receipts},
         {"unmatched_receipts", description->unmatched_receipts},
         {"outbox", description->outbox},
+        {"inbound", count_inbound(description)},
         {"given_up", description->exhausted},
         {"finished", description->finished_statuses},
     };
@@ -199,6 +209,9 @@ static bool report_status(struct status *status, struct store *store, bool json,
     status->diagnosis =
         diagnose(&status->readiness, status->described ? &status->description : NULL,
                  store->config->instances, status->now, &status->arena);
+    if (status->described)
+        diagnose_applications(&status->diagnosis, &status->description, store->config->instances,
+                              &status->arena);
     if (json)
         print_json(status);
     else

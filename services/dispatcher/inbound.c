@@ -86,7 +86,6 @@ static void read_envelope(struct inbound *inbound, const struct smpp_pdu *reques
         .service_type = request->service_type,
         .priority = PRIORITY_DEFAULT,
         .accepted_at = now,
-        .callback_url = bytes_of(settings->forward_url),
     };
     struct sms_part part = {request->esm_class, request->data_coding, request->short_message,
                             request->tlvs};
@@ -147,21 +146,25 @@ static void keep_if_valid(struct inbound *inbound, struct delivery delivery,
 
 void inbound_take(struct inbound *inbound, struct delivery delivery, const struct smpp_pdu *request)
 {
-    if (bytes_of(inbound->settings->forward_url).size == 0) {
-        statistics_warn(inbound->statistics, COUNTER_INBOUND_DISCARDED,
-                        "an inbound message was discarded, as forward.mo.url is not set");
-        answer(inbound, delivery, RPC_RESULT_OK);
-    } else if (inbound->count >= MOST_UNCOMMITTED_DELIVERIES || inbound->size >= MOST_KEPT_BYTES) {
+    if (inbound->count >= MOST_UNCOMMITTED_DELIVERIES || inbound->size >= MOST_KEPT_BYTES)
         answer(inbound, delivery, RPC_RESULT_CAPACITY);
-    } else {
+    else
         keep_if_valid(inbound, delivery, request);
-    }
+}
+
+static void note_stored(const struct inbound *inbound)
+{
+    if (bytes_of(inbound->settings->forward_url).size > 0)
+        inbound->statistics->counters[COUNTER_INBOUND_STORED]++;
+    else
+        statistics_warn(inbound->statistics, COUNTER_INBOUND_STORED,
+                        "an inbound message is kept until forward.mo.url is set");
 }
 
 static void settle(struct inbound *inbound, struct inbound_part *part, enum rpc_result result)
 {
     if (result == RPC_RESULT_OK)
-        inbound->statistics->counters[COUNTER_INBOUND_STORED]++;
+        note_stored(inbound);
     if (result == RPC_RESULT_OK && part->answered) {
         append(&inbound->stored_late, part);
     } else {
@@ -219,8 +222,6 @@ static void offer(struct inbound *inbound)
         bytes += part->size;
         *ARRAY_ADD(&inbound->arena, request.inbound) = (struct rpc_inbound){
             .envelope = bytes_at(part->envelope, part->size),
-            .format = settings->forward_format == FORWARD_FORM ? RPC_INBOUND_FORMAT_FORM
-                                                               : RPC_INBOUND_FORMAT_JSON,
             .hold = settings->reassembly_timeout,
         };
     }

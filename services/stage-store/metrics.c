@@ -30,6 +30,8 @@ enum family {
     RECEIPT_RECORDS,
     RECEIPTS_TIMED_OUT,
     RECEIPT_RECORDS_DROPPED,
+    INBOUND_DEPTH,
+    INBOUND_WAIT,
 };
 
 /* clang-format off */
@@ -86,6 +88,10 @@ static const struct metric_family families[] = {
         "Messages that ended unknown because no receipt came.", {0}},
     [RECEIPT_RECORDS_DROPPED] = {"sendium_dlr_dropped_total", METRIC_COUNTER,
         "Receipts that never matched, outbox items past retention, and evicted statuses.", {"kind"}},
+    [INBOUND_DEPTH] = {"sendium_inbound_depth", METRIC_GAUGE,
+        "Inbound messages that wait for the application.", {"provider"}},
+    [INBOUND_WAIT] = {"sendium_inbound_wait_seconds", METRIC_GAUGE,
+        "How far the delivery of inbound messages is behind.", {"provider"}},
 };
 /* clang-format on */
 
@@ -194,6 +200,18 @@ static void write_destinations(const struct rpc_describe_response *description, 
     }
 }
 
+static void write_inbound(const struct rpc_describe_response *description, struct buffer *out)
+{
+    metric_describe(out, &families[INBOUND_DEPTH]);
+    EACH(backlog, description->inbound)
+        metric_sample(out, &families[INBOUND_DEPTH], LABELS((const char *)backlog->name.data),
+                      backlog->depth);
+    metric_describe(out, &families[INBOUND_WAIT]);
+    EACH(backlog, description->inbound)
+        metric_sample_seconds(out, &families[INBOUND_WAIT],
+                              LABELS((const char *)backlog->name.data), backlog->waited);
+}
+
 static void write_receipt_records(const struct rpc_describe_response *description,
                                   struct buffer *out)
 {
@@ -220,6 +238,7 @@ static void write_progress(const struct coordinator_report *report, struct buffe
         {"expired", counters->endings[RPC_ENDING_EXPIRED]},
         {"failed", counters->endings[RPC_ENDING_FAILED]},
         {"cancelled", counters->endings[RPC_ENDING_CANCELLED]},
+        {"unanswered", counters->endings[RPC_ENDING_UNANSWERED]},
     };
     write_labelled(out, ENDED, endings, COUNT_OF(endings));
 
@@ -258,5 +277,6 @@ void store_metrics(void *state, struct buffer *out)
         return;
     write_stages(store, out);
     write_destinations(&store->report.description, out);
+    write_inbound(&store->report.description, out);
     write_receipt_records(&store->report.description, out);
 }

@@ -108,17 +108,17 @@ def test_case_28_a_failing_endpoint_loses_nothing_and_delays_no_other(gateway, s
                 for call in list(failing.requests)}) == 1000
 
 
-def test_case_28_any_status_from_200_to_399_settles_and_others_keep_their_event_id(
+def test_case_28_any_status_from_200_to_299_settles_and_others_keep_their_event_id(
         gateway, callbacks):
     gateway.settings |= {"sendium.callbacks.retry.first": "10ms", "sendium.callbacks.attempts": 3}
     callbacks.status = lambda call: int(call.query["answer"])
     gateway.start()
-    attempts = {200: 1, 204: 1, 302: 1, 399: 1, 400: 3, 404: 3, 503: 3}
+    attempts = {200: 1, 204: 1, 299: 1, 302: 3, 399: 3, 400: 3, 404: 3, 503: 3}
     for status in attempts:
         gateway.send({"dlr-url": callbacks.url(f"/?answer={status}")})
 
     wait_until(lambda: (gateway.webhook_calls("delivered"), gateway.webhook_calls("exhausted"))
-               == (4, 3), "every event to end")
+               == (3, 5), "every event to end")
     assert collections.Counter(int(call.query["answer"]) for call in callbacks.requests) == attempts
     assert len({call.headers["X-Event-Id"] for call in callbacks.requests}) == len(attempts)
 

@@ -133,13 +133,6 @@ def test_a_refused_message_is_routed_again_whole(
     assert len(smsc.messages) == 3 * attempts
 
 
-def test_an_inbound_message_with_nowhere_to_go_is_warned_of_and_counted(gateway, smsc):
-    gateway.start()
-    assert smsc.deliver(smpp.Message(short_message=b"STOP")).status == smpp.ESME_ROK
-    gateway["dispatcher"].wait_for_log("discarded, as forward.mo.url is not set")
-    assert counted(gateway, "inbound_total", result="discarded") == 1
-
-
 def test_an_inbound_message_with_a_broken_header_is_posted_as_it_came(gateway, smsc, callbacks):
     gateway.set_instance("upstream", {"forward.mo.url": callbacks.url("/inbound?text=%a")})
     gateway.start()

@@ -27,6 +27,14 @@ def lookups(gateway):
     return gateway.log("dispatcher").count("the slow resolver was asked")
 
 
+def test_a_receiver_that_takes_six_seconds_is_called_once(gateway, callbacks):
+    called = []
+    callbacks.status = lambda call: called.append(call) or time.sleep(6) or 200
+    send_tracked(gateway.start(), callbacks)
+    wait_until(lambda: gateway.webhook_calls("delivered") == 1, "the callback", timeout=15)
+    assert len(called) == 1
+
+
 def test_a_slow_lookup_takes_nothing_from_the_receivers_time(gateway, callbacks, slow_names):
     gateway.settings["sendium.callbacks.timeout"] = "2s"
     slow_names().send({"dlr-url": callbacks.url(host="3.shop.test")})

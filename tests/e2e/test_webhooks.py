@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote_plus
 
 import pytest
 
-from harness import Callbacks, smpp
+from harness import Callbacks, request, smpp
 from harness.waiting import wait_until
 
 
@@ -27,32 +27,64 @@ def test_endpoints_that_hang_do_not_hold_up_another(gateway, callbacks, sandbox)
 
 
 @pytest.mark.threads
-def test_a_reloaded_deny_list_holds_for_addresses_names_and_open_connections(gateway, callbacks):
+def test_a_reloaded_deny_list_holds_for_names_and_open_connections(gateway, callbacks):
     def deny(ranges):
         reloads = gateway.log("dispatcher").count("reloaded")
         gateway.settings["sendium.callbacks.deny"] = ranges
         gateway.reload()
         wait_until(lambda: gateway.log("dispatcher").count("reloaded") > reloads, "the reload")
 
-    def send_by_address_and_by_name():
-        for host in ("127.0.0.1", "localhost"):
-            gateway.send({"dlr-url": callbacks.url(host=host)})
+    def send():
+        """By name, as a denied address would be refused with the request."""
+        gateway.send({"dlr-url": callbacks.url(host="localhost")})
 
     gateway.settings["sendium.callbacks.deny"] = "::1, 127.0.0.0/8"
     gateway.start()
-    send_by_address_and_by_name()
-    wait_until(lambda: gateway.webhook_calls("exhausted") == 2, "both to be given up")
+    send()
+    wait_until(lambda: gateway.webhook_calls("exhausted") == 1, "it to be given up")
     assert callbacks.requests == []
 
     deny("::1")
     assert gateway.command("outbox", "replay").returncode == 0
-    wait_until(lambda: gateway.webhook_calls("delivered") == 2, "both to be replayed")
+    wait_until(lambda: gateway.webhook_calls("delivered") == 1, "it to be replayed")
 
     deny("::1, 127.0.0.1")
-    send_by_address_and_by_name()
-    wait_until(lambda: gateway.webhook_calls("exhausted") == 4, "two more to be given up")
-    assert len(callbacks.requests) == 2
+    send()
+    wait_until(lambda: gateway.webhook_calls("exhausted") == 2, "another to be given up")
+    assert len(callbacks.requests) == 1
     assert f":{callbacks.port}" not in gateway.log("dispatcher")
+
+
+def test_a_remote_clients_url_reaches_loopback_only_once_that_is_allowed(gateway, smsc, callbacks):
+    """The operator's URL and a local client's go there meanwhile, and leave connections open."""
+    url = callbacks.url("/remote", host="localhost")
+    gateway.set_instance("upstream", {"forward.mo.url": callbacks.url("/in", host="localhost")})
+    gateway.start().send({"dlr-url": callbacks.url("/local", host="localhost")})
+    smsc.deliver(smpp.Message())
+    marked = {call.path: "Sendium-Callback" in call.headers for call in callbacks.wait_for(2)}
+    assert marked == {"/local": True, "/in": False}
+
+    for count in range(1, 4):
+        assert request(gateway.http_port, gateway.sendsms_target({"dlr-url": url}), "GET", None,
+                       {"X-Forwarded-For": "192.0.2.1"}).status == 202
+        wait_until(lambda: gateway.webhook_calls("exhausted") == count, "it to be given up")
+    assert len(callbacks.requests) == 2 and "sendium.callbacks.allow" in gateway.log("dispatcher")
+
+    gateway.settings["sendium.callbacks.allow"] = "127.0.0.0/8"
+    gateway.reload()
+    gateway["dispatcher"].wait_for_log("reloaded")
+    assert gateway.command("outbox", "replay").returncode == 0
+    assert [call.path for call in callbacks.wait_for(5)[2:]] == ["/remote"] * 3
+
+
+def test_a_name_does_not_lead_a_logins_callback_to_the_gateways_own_ports(gateway, smsc):
+    gateway.settings["sendium.callbacks.allow"] = "127.0.0.0/8, ::1"
+    gateway.start()
+    for port, target in ((gateway.http_port, gateway.sendsms_target()),
+                         (gateway.admin_ports["stage-store"], "/q/metrics")):
+        gateway.send({"dlr-url": f"http://localhost:{port}{target}"})
+    wait_until(lambda: gateway.webhook_calls("exhausted") == 2, "both to be given up")
+    assert gateway.log("dispatcher").count("own ports") == len(smsc.messages) == 2
 
 
 def test_https_needs_a_trusted_certificate_for_the_very_host(gateway, sandbox):

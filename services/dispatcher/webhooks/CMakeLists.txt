@@ -1,6 +1,6 @@
 pkg_check_modules(libcrypto REQUIRED IMPORTED_TARGET libcrypto)
 
 sendium_library(webhooks
-    SOURCES line.c request.c signature.c url.c webhooks.c
+    SOURCES line.c providers.c request.c signature.c url.c webhooks.c
     PUBLIC config http-client message protocol rpc
-    PRIVATE json observe sms smpp PkgConfig::libcrypto)
+    PRIVATE callback json observe sms smpp PkgConfig::libcrypto)

@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 #include "base/utf8.h"
-#include "message/envelope.h"
+#include "callback/policy.h"
+#include "http/callback_mark.h"
 #include "smpp/protocol.h"
 #include "sms/text.h"
 #include "webhooks/signature.h"
@@ -107,8 +108,8 @@ static void expand_receipt(struct webhook_request *request, const struct rpc_eve
     values['Q'] = with_plus(request, values['P']);
     values['i'] = or_empty(event->provider);
     values['n'] = or_empty(envelope->login);
-    values['o'] = or_empty(bytes_of(
-        event->from_receipt ? pair_list_find(request->system_ids, event->provider) : NULL));
+    struct bytes system_id = webhook_providers_find(&request->providers, event->provider).system_id;
+    values['o'] = event->from_receipt ? or_empty(system_id) : BYTES("");
     values['t'] = format_time(request, event->occurred_at, gmtime_r);
     values['T'] = FORMAT(request, "%" PRId64, event->occurred_at / SECOND);
     values['A'] = values['a'] = values['b'] = escapes.words = report_text(request, event);
@@ -236,10 +237,12 @@ static void post_inbound(struct webhook_request *request, const struct rpc_event
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         escapes.values[fields[i].escape] = as_utf8(request, fields[i].value);
     offer_octets(request, envelope, text, &escapes);
-    url_expand(envelope->callback_url, &escapes, &request->url);
+    struct webhook_provider provider =
+        webhook_providers_find(&request->providers, envelope->ingress);
+    url_expand(provider.url, &escapes, &request->url);
     struct bytes octets = undecodable_octets(request, envelope);
 
-    if (event->format == RPC_INBOUND_FORMAT_FORM) {
+    if (provider.format == FORWARD_FORM) {
         for (size_t i = 0; i < COUNT_OF(fields); i++)
             append_form_field(&request->body, fields[i].form_name,
                               escapes.values[fields[i].escape]);
@@ -259,34 +262,29 @@ static void post_inbound(struct webhook_request *request, const struct rpc_event
     post_json(request, object, call);
 }
 
-bool webhook_request_build(struct webhook_request *request, const struct rpc_outbox_item *item,
-                           int64_t now, struct http_call *call, struct error *error)
+void webhook_request_build(struct webhook_request *request, const struct rpc_outbox_item *item,
+                           const struct envelope *envelope, int64_t now, struct http_call *call)
 {
-    struct envelope envelope;
-    if (!envelope_decode(item->event.envelope, &envelope, error))
-        return false;
     arena_reset(&request->arena);
     buffer_clear(&request->url);
     buffer_clear(&request->body);
     buffer_clear(&request->text);
 
     struct message_id_text id = message_id_format(item->id);
-    *call = (struct http_call){
-        .headers = {arena_format(&request->arena, "X-Event-Id: %s", id.text)},
-        .timeouts = call->timeouts,
-    };
-    if (envelope.origin == ORIGIN_PROVIDER) {
-        post_inbound(request, &item->event, &envelope, call);
-    } else if (envelope.origin == ORIGIN_JSON) {
-        post_receipt(request, item, &envelope, call);
+    call->headers[0] = arena_format(&request->arena, "X-Event-Id: %s", id.text);
+    if (envelope->origin == ORIGIN_PROVIDER) {
+        post_inbound(request, &item->event, envelope, call);
+    } else if (envelope->origin == ORIGIN_JSON) {
+        post_receipt(request, item, envelope, call);
         struct signed_content content = {id.text, now / SECOND, buffer_bytes(&request->body)};
-        sign(request, envelope.login, &content, &call->headers[1]);
+        sign(request, envelope->login, &content, &call->headers[1]);
     } else {
-        expand_receipt(request, &item->event, &envelope);
+        expand_receipt(request, &item->event, envelope);
     }
+    if (callback_rule_of(envelope) != CALLBACK_RULE_OPERATOR)
+        call->headers[4] = HTTP_CALLBACK_MARK_LINE;
     call->url = buffer_string(&request->url);
     call->body = buffer_bytes(&request->body);
-    return true;
 }
 
 void webhook_request_free(struct webhook_request *request)

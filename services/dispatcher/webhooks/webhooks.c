@@ -4,6 +4,7 @@
 #include "base/collections.h"
 #include "base/log.h"
 #include "base/random.h"
+#include "callback/guard.h"
 #include "observe/metrics.h"
 #include "rpc/batch.h"
 #include "rpc/session.h"
@@ -49,18 +50,21 @@ static const char *const outcomes[] = {
     [RPC_SETTLEMENT_EXHAUSTED] = "exhausted",
 };
 
+/* It is kept until the store has confirmed its settlement. */
 struct attempt {
-    struct attempt *prev, *next;
-    struct webhooks *webhooks;
-    struct line *line;
     struct message_id event;
+    struct webhooks *webhooks;
+    struct line *line; /* NULL once the call has ended */
     struct message_id message;
+    enum callback_rule rule;
+    uint64_t revision;  /* of the providers' URLs, if it is for an inbound message; otherwise 0 */
     uint32_t failures;  /* before this attempt */
     int64_t started_at; /* in microseconds */
+    UT_hash_handle hh;
 };
 
 struct webhooks {
-    struct callback_settings settings; /* without what the HTTP client keeps */
+    struct callback_settings settings; /* only its numbers */
     struct rpc_client *store;
     struct rpc_session *session;
     struct rpc_batch *settlements;
@@ -69,10 +73,12 @@ struct webhooks {
     size_t unsettled;    /* claimed, and the store has not confirmed their settlement */
 
     struct http_client *http;
-    struct attempt *attempts;
+    struct callback_guard *guard;
+    struct attempt *attempts; /* by event */
+    size_t running;
     struct line *lines;
     struct webhook_request request; /* reused */
-    struct arena configured;        /* holds the request's system ids */
+    uint64_t revision;              /* of its providers' URLs, from 1 */
     struct random random;
 
     void (*stopped)(void *context); /* set once it is stopping */
@@ -141,18 +147,20 @@ static void settle_call(const struct attempt *attempt, struct http_answer answer
                         const struct error *error)
 {
     struct webhooks *webhooks = attempt->webhooks;
-    if (error != NULL && error->kind == ERROR_TIMEOUT && webhooks->stopped != NULL) {
-        /* We cut it short, so it does not count against the event. */
+    bool cut_short = error != NULL && error->kind == ERROR_TIMEOUT && webhooks->stopped != NULL;
+    bool url_may_be_old = attempt->revision != 0 && attempt->revision != webhooks->revision;
+    if (error == NULL && answer.status < 300) {
+        settle_as(webhooks, attempt->event, RPC_SETTLEMENT_DONE);
+    } else if (cut_short || url_may_be_old) {
+        /* Neither counts against the event. */
         settle_as(webhooks, attempt->event, RPC_SETTLEMENT_RETURN);
     } else if (error != NULL) {
         settle_failure(attempt, error, 0);
-    } else if (answer.status >= 300) {
+    } else {
         struct error refusal;
         error_set(&refusal, ERROR_UNAVAILABLE, "the answer was HTTP %d%s", answer.status,
                   answer.status < 400 ? ", and redirects are not followed" : "");
         settle_failure(attempt, &refusal, answer.retry_after);
-    } else {
-        settle_as(webhooks, attempt->event, RPC_SETTLEMENT_DONE);
     }
 }
 
@@ -160,12 +168,12 @@ static void on_called(void *context, struct http_answer answer, const struct err
 {
     struct attempt *attempt = context;
     struct webhooks *webhooks = attempt->webhooks;
-    DL_DELETE(webhooks->attempts, attempt);
     histogram_observe(&webhooks->duration, clock_monotonic_microseconds() - attempt->started_at);
     settle_call(attempt, answer, error);
 
     struct line *line = attempt->line;
-    free(attempt);
+    attempt->line = NULL;
+    webhooks->running--;
     line->running--;
     if (error != NULL)
         return_waiting(webhooks, line);
@@ -173,29 +181,51 @@ static void on_called(void *context, struct http_answer answer, const struct err
     line_tidy(&webhooks->lines, line);
 }
 
+static bool permits(void *context, struct ip_address address, uint16_t port, struct error *error)
+{
+    const struct attempt *attempt = context;
+    enum callback_verdict verdict =
+        callback_guard_judge(attempt->webhooks->guard, attempt->rule, address, port);
+    return verdict == CALLBACK_ALLOWED ||
+           FAIL(error, ERROR_DENIED, "the address %s", callback_verdict_text(verdict));
+}
+
+static struct attempt *find_attempt(const struct webhooks *webhooks, struct message_id event)
+{
+    struct attempt *attempt;
+    HASH_FIND_ID(webhooks->attempts, event, attempt);
+    return attempt;
+}
+
 static void start_attempt(struct webhooks *webhooks, struct line *line,
                           const struct rpc_outbox_item *item)
 {
     struct attempt *attempt = NEW(struct attempt);
     *attempt = (struct attempt){
-        .webhooks = webhooks,
-        .line = line,
         .event = item->id,
+        .webhooks = webhooks,
         .message = item->event.message_id,
         .failures = item->attempts,
         .started_at = clock_monotonic_microseconds(),
     };
+    HASH_ADD_ID(webhooks->attempts, event, attempt);
 
+    struct envelope envelope;
     struct error error;
-    struct http_call call = {.timeouts = {CONNECTION_TIMEOUT, webhooks->settings.timeout}};
-    if (webhook_request_build(&webhooks->request, item, clock_now(), &call, &error)) {
-        DL_APPEND(webhooks->attempts, attempt);
-        line->running++;
-        http_client_call(webhooks->http, &call, on_called, attempt);
-    } else {
+    if (!envelope_decode(item->event.envelope, &envelope, &error)) {
         settle_failure(attempt, &error, 0);
-        free(attempt);
+        return;
     }
+    attempt->rule = callback_rule_of(&envelope);
+    attempt->revision = envelope.origin == ORIGIN_PROVIDER ? webhooks->revision : 0;
+    attempt->line = line;
+    line->running++;
+    webhooks->running++;
+
+    struct http_call call = {.timeouts = {CONNECTION_TIMEOUT, webhooks->settings.timeout},
+                             .permits = permits};
+    webhook_request_build(&webhooks->request, item, &envelope, clock_now(), &call);
+    http_client_call(webhooks->http, &call, on_called, attempt);
 }
 
 static void start_waiting(struct webhooks *webhooks, struct line *line)
@@ -207,8 +237,18 @@ static void start_waiting(struct webhooks *webhooks, struct line *line)
 
 static void take(struct webhooks *webhooks, const struct rpc_outbox_item *item)
 {
-    struct line *line = line_obtain(&webhooks->lines, item->endpoint);
+    /* A new session is handed the calls that are still out. Settling those ends its claims too. */
+    const struct attempt *earlier = find_attempt(webhooks, item->id);
+    if (earlier != NULL && earlier->line != NULL)
+        return;
     webhooks->unsettled++;
+    if (earlier != NULL) {
+        /* We cannot tell whether the store has seen its settlement, which this will follow. */
+        settle_as(webhooks, item->id, RPC_SETTLEMENT_RETURN);
+        return;
+    }
+
+    struct line *line = line_obtain(&webhooks->lines, item->endpoint);
     if (line->running < webhooks->settings.concurrency && line->waiting == NULL)
         start_attempt(webhooks, line, item);
     else
@@ -224,6 +264,7 @@ static void on_claimed(void *context, const struct rpc_reply *reply)
     if (response == NULL) {
         rpc_session_failed(webhooks->session, webhooks->claimed_in, reply->error);
     } else {
+        webhook_providers_heard(&webhooks->request.providers);
         EACH(item, response->items)
             take(webhooks, item);
     }
@@ -233,8 +274,10 @@ static void on_claimed(void *context, const struct rpc_reply *reply)
 static void claim(struct webhooks *webhooks, uint64_t session)
 {
     size_t most = MAX(LEAST_CAPACITY, CAPACITY_PER_CONCURRENCY * webhooks->settings.concurrency);
-    /* What an earlier session still has out is due in the store, and would come a second time. */
-    if (webhooks->unsettled >= (session == webhooks->claimed_in ? most : 1))
+    if (webhooks->unsettled >= most)
+        return;
+    /* What an earlier session has yet to report is due in the store, and would come again. */
+    if (session != webhooks->claimed_in && webhooks->unsettled > webhooks->running)
         return;
     struct rpc_claim_outbox_request request = {
         .session = session,
@@ -244,9 +287,12 @@ static void claim(struct webhooks *webhooks, uint64_t session)
         .capacity = (uint32_t)most,
         .prefetch = PREFETCH_PER_CONCURRENCY * webhooks->settings.concurrency,
     };
+    struct arena arena = {0};
+    webhook_providers_ask(&webhooks->request.providers, &request, &arena);
     webhooks->claimed_in = session;
     webhooks->claim = rpc_client_call(webhooks->store, RPC_METHOD_CLAIM_OUTBOX, &request,
                                       CLAIM_TIMEOUT, on_claimed, webhooks);
+    arena_free(&arena);
 }
 
 static void on_detached(void *context)
@@ -287,7 +333,31 @@ static void on_settled(void *context, const void *request, const void *response)
     struct webhooks *webhooks = context;
     const struct rpc_settle_outbox_request *settled = request;
     webhooks->unsettled -= settled->items.count;
+    EACH(item, settled->items) {
+        struct attempt *attempt = find_attempt(webhooks, item->id);
+        if (attempt != NULL && attempt->line == NULL)
+            HASH_DISCARD(webhooks->attempts, attempt, free);
+    }
     advance(webhooks);
+}
+
+/* Returns whether any provider's URL is now another. */
+static bool configure(struct webhooks *webhooks, const struct config *config,
+                      struct credentials *credentials)
+{
+    credentials_free(webhooks->request.credentials);
+    webhooks->request.credentials = credentials;
+
+    const struct callback_settings *settings = &config->settings.callbacks;
+    http_client_trust(webhooks->http, settings->authorities);
+    webhooks->settings = (struct callback_settings){
+        .timeout = settings->timeout,
+        .retry_first = settings->retry_first,
+        .retry_longest = settings->retry_longest,
+        .attempts = settings->attempts,
+        .concurrency = settings->concurrency,
+    };
+    return webhook_providers_load(&webhooks->request.providers, config->instances);
 }
 
 struct webhooks *webhooks_create(struct rpc_client *store, const char *holder,
@@ -297,7 +367,9 @@ struct webhooks *webhooks_create(struct rpc_client *store, const char *holder,
     webhooks->store = store;
     webhooks->random = random_seeded_by_kernel();
     webhooks->http = http_client_open(rpc_client_loop(store));
-    webhooks_reload(webhooks, config, credentials);
+    webhooks->guard = callback_guard_create(config);
+    webhooks->revision = 1;
+    configure(webhooks, config, credentials);
 
     struct rpc_batch_options settlements = {
         .method = RPC_METHOD_SETTLE_OUTBOX, .answered = on_settled, .context = webhooks};
@@ -313,25 +385,18 @@ struct webhooks *webhooks_create(struct rpc_client *store, const char *holder,
 void webhooks_reload(struct webhooks *webhooks, const struct config *config,
                      struct credentials *credentials)
 {
-    credentials_free(webhooks->request.credentials);
-    webhooks->request.credentials = credentials;
+    callback_guard_configure(webhooks->guard, config);
+    if (!configure(webhooks, config, credentials))
+        return;
+    webhooks->revision++;
+    if (webhooks->stopped != NULL)
+        return;
 
-    const struct callback_settings *settings = &config->settings.callbacks;
-    http_client_deny(webhooks->http, settings->deny);
-    http_client_trust(webhooks->http, settings->authorities);
-    webhooks->settings = *settings;
-    webhooks->settings.deny = (struct cidr_list){0};
-    webhooks->settings.authorities = NULL;
-
-    struct arena *arena = &webhooks->configured;
-    arena_reset(arena);
-    webhooks->request.system_ids = (struct pair_list){0};
-    EACH(instance, config->instances) {
-        if (instance->type == INSTANCE_SMPP_CLIENT)
-            *ARRAY_ADD(arena, webhooks->request.system_ids) =
-                (struct pair){arena_string(arena, bytes_of(instance->name)),
-                              arena_string(arena, bytes_of(instance->provider.system_id))};
-    }
+    /* The claim that is out names the old providers, and only the end of its session undoes it. */
+    struct error reason;
+    error_set(&reason, ERROR_CONFLICT, "a forward.mo.url has changed, so it attaches again");
+    rpc_session_failed(webhooks->session, webhooks->claimed_in, &reason);
+    advance(webhooks);
 }
 
 void webhooks_stop(struct webhooks *webhooks, int64_t grace, void (*stopped)(void *context),
@@ -364,12 +429,11 @@ void webhooks_destroy(struct webhooks *webhooks)
     rpc_session_free(webhooks->session);
     rpc_batch_free(webhooks->settlements);
     http_client_close(webhooks->http);
-    struct attempt *attempt, *following;
-    DL_FOREACH_SAFE(webhooks->attempts, attempt, following)
-        free(attempt);
+    callback_guard_destroy(webhooks->guard);
+    HASH_RELEASE(webhooks->attempts, free);
     lines_free(&webhooks->lines);
     credentials_free(webhooks->request.credentials);
     webhook_request_free(&webhooks->request);
-    arena_free(&webhooks->configured);
+    webhook_providers_free(&webhooks->request.providers);
     free(webhooks);
 }

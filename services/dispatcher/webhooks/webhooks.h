@@ -19,7 +19,7 @@ struct webhooks;
 struct webhooks *webhooks_create(struct rpc_client *store, const char *holder,
                                  const struct config *config, struct credentials *credentials);
 
-/* Takes over `credentials`, whose keys sign every attempt from now on. */
+/* Takes over `credentials`. Its keys and the providers' URLs hold for every attempt from now on. */
 void webhooks_reload(struct webhooks *webhooks, const struct config *config,
                      struct credentials *credentials);
 

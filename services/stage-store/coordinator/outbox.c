@@ -2,131 +2,94 @@
 #include "coordinator/sealed.h"
 #include "coordinator/state.h"
 
-#define SMPP_PREFIX "smpp:"
-#define URL_PREFIX "url:"
-
-enum {
-    MOST_ENDPOINTS = 4096, /* as every step looks at each, and senders choose their hosts */
-};
-
-static void endpoint_free(struct outbox_endpoint *endpoint)
-{
-    tally_free(&endpoint->depth);
-    free((void *)endpoint->name.data);
-    free(endpoint);
-}
-
 void outbox_free(struct outbox *outbox)
 {
     outbox_claims_free(outbox);
-    HASH_RELEASE(outbox->by_name, endpoint_free);
+    outbox_free_endpoints(outbox);
     *outbox = (struct outbox){0};
 }
 
-static struct outbox_endpoint *find_endpoint(const struct outbox *outbox, struct bytes name)
+/* `sign` is 1 for an item that is stored, and -1 for one that is removed. */
+static void count(struct coordinator *coordinator, const struct outbox_record *item, int sign)
 {
-    struct outbox_endpoint *endpoint = NULL;
-    if (name.data != NULL)
-        HASH_FIND(hh, outbox->by_name, name.data, name.size, endpoint);
-    return endpoint;
+    struct outbox_endpoint *endpoint = outbox_obtain_endpoint(&coordinator->outbox, item->endpoint);
+    if (sign > 0 && endpoint->depth.value == 0)
+        endpoint->waiting_since = MIN(item->due, coordinator->turn);
+    if (sign > 0)
+        lane_expect(&endpoint->lane, item->due);
+    tally_add(coordinator, &endpoint->depth, sign);
+    coordinator->outbox.depth += sign;
+    if (endpoint->owner != NULL)
+        shares_count_outbox_item(coordinator, party_obtain(coordinator, endpoint->owner->party),
+                                 item->content.size, sign);
 }
 
-struct outbox_endpoint *outbox_obtain_endpoint(struct outbox *outbox, struct bytes name)
+bool outbox_read(struct coordinator *coordinator, struct message_id id, struct arena *arena,
+                 struct outbox_record *item)
 {
-    struct outbox_endpoint *endpoint = find_endpoint(outbox, name);
-    if (endpoint == NULL) {
-        endpoint = NEW(struct outbox_endpoint);
-        endpoint->name = bytes_at(bytes_to_string(name), name.size);
-        tally_init(&endpoint->depth, STAGE_RECEIPTS, LEDGER_OUTBOX "\t%.*s", BYTES_ARGUMENTS(name));
-        HASH_ADD_KEYPTR(hh, outbox->by_name, endpoint->name.data, name.size, endpoint);
-        endpoint->is_url = bytes_starts_with(name, BYTES(URL_PREFIX));
-        if (endpoint->is_url)
-            DL_APPEND(outbox->urls, endpoint);
-    }
-    return endpoint;
-}
-
-int64_t outbox_depth_of(const struct outbox *outbox, struct bytes endpoint)
-{
-    const struct outbox_endpoint *found = find_endpoint(outbox, endpoint);
-    return found != NULL ? found->depth.value : 0;
-}
-
-static struct outbox_endpoint *count(struct coordinator *coordinator, struct bytes name, int amount)
-{
-    struct outbox_endpoint *endpoint = outbox_obtain_endpoint(&coordinator->outbox, name);
-    tally_add(coordinator, &endpoint->depth, amount);
-    coordinator->outbox.depth += amount;
-    return endpoint;
+    struct outbox_records found = {0};
+    STORE(&coordinator->storage, receipts, read_outbox, (struct message_ids){&id, 1}, arena,
+          &found);
+    if (found.count > 0)
+        *item = found.items[0];
+    return found.count > 0;
 }
 
 void outbox_add(struct coordinator *coordinator, const struct outbox_record *item)
 {
     STORE(&coordinator->storage, receipts, post, item);
-    lane_expect(&count(coordinator, item->endpoint, 1)->lane, item->due);
+    count(coordinator, item, 1);
 }
 
 void outbox_remove(struct coordinator *coordinator, const struct outbox_record *item)
 {
     STORE(&coordinator->storage, receipts, settle, item->id);
-    count(coordinator, item->endpoint, -1);
+    count(coordinator, item, -1);
 }
 
-void outbox_move(struct coordinator *coordinator, struct outbox_record *item, struct bytes endpoint,
-                 int64_t due)
+void outbox_drop_damaged(struct coordinator *coordinator, const struct outbox_record *item)
 {
-    count(coordinator, item->endpoint, -1);
-    item->endpoint = endpoint;
-    item->due = due;
+    log_error("outbox item %s is damaged in storage; it is dropped",
+              message_id_format(item->id).text);
+    coordinator->counters.quarantined++;
+    outbox_remove(coordinator, item);
+}
+
+void outbox_replace(struct coordinator *coordinator, const struct outbox_record *old,
+                    const struct outbox_record *item)
+{
     STORE(&coordinator->storage, receipts, repost, item);
-    lane_expect(&count(coordinator, endpoint, 1)->lane, due);
+    /* In this order, so that an endpoint whose one item is put off is never seen empty. */
+    count(coordinator, item, 1);
+    count(coordinator, old, -1);
 }
 
-static struct bytes smpp_endpoint(struct coordinator *coordinator, struct bytes login)
+void outbox_move(struct coordinator *coordinator, const struct outbox_record *item,
+                 struct bytes endpoint, int64_t due)
 {
-    return bytes_of(arena_format(&coordinator->arena, SMPP_PREFIX "%.*s", BYTES_ARGUMENTS(login)));
+    struct outbox_record moved = *item;
+    moved.endpoint = endpoint;
+    moved.due = due;
+    outbox_replace(coordinator, item, &moved);
 }
 
-struct outbox_endpoint *outbox_find_login(struct coordinator *coordinator, struct bytes login)
+struct bytes outbox_endpoint_for(struct coordinator *coordinator, const struct envelope *envelope)
 {
-    return find_endpoint(&coordinator->outbox, smpp_endpoint(coordinator, login));
-}
-
-/* The scheme and the authority, without any user and password. */
-static struct bytes url_endpoint(struct coordinator *coordinator, struct bytes url)
-{
-    struct bytes scheme = {0};
-    bytes_split(&url, BYTES("://"), &scheme);
-    size_t start = 0, end = 0;
-    for (; end < url.size && strchr("/?#", url.data[end]) == NULL; end++) {
-        if (url.data[end] == '@')
-            start = end + 1;
-    }
-    struct bytes host = bytes_head(bytes_skip(bytes_head(url, end), start), 255);
-    return bytes_of(arena_format(&coordinator->arena, URL_PREFIX "%.*s://%.*s",
-                                 BYTES_ARGUMENTS(bytes_head(scheme, 8)), BYTES_ARGUMENTS(host)));
-}
-
-static struct bytes endpoint_of(struct coordinator *coordinator, const struct envelope *envelope)
-{
+    struct arena *arena = &coordinator->arena;
+    struct bytes party = party_name(coordinator, envelope);
+    if (envelope->origin == ORIGIN_PROVIDER)
+        return endpoint_name(arena, USE_INBOUND, party);
     if (envelope->origin == ORIGIN_SMPP)
-        return smpp_endpoint(coordinator, envelope->login);
-    const struct outbox *outbox = &coordinator->outbox;
-    struct bytes name = url_endpoint(coordinator, envelope->callback_url);
-    if (HASH_COUNT(outbox->by_name) < MOST_ENDPOINTS || find_endpoint(outbox, name) != NULL)
-        return name;
-    return bytes_of(arena_format(&coordinator->arena, URL_PREFIX "login:%.*s",
-                                 BYTES_ARGUMENTS(envelope->login)));
+        return endpoint_name(arena, USE_BINDS, party);
+    return endpoint_name_for_url(&coordinator->outbox, arena, party, envelope->callback_url);
 }
 
-void outbox_post_as(struct coordinator *coordinator, struct message_id id,
+static void post_as(struct coordinator *coordinator, struct message_id id,
                     const struct envelope *envelope, const struct rpc_event *event)
 {
-    if (envelope->origin != ORIGIN_SMPP && envelope->callback_url.size == 0)
-        return;
     struct outbox_record item = {
         .id = id,
-        .endpoint = endpoint_of(coordinator, envelope),
+        .endpoint = outbox_endpoint_for(coordinator, envelope),
         .due = coordinator->turn,
         .content = sealed_encode(RPC_EVENT_FIELDS, event, &coordinator->scratch),
     };
@@ -136,19 +99,41 @@ void outbox_post_as(struct coordinator *coordinator, struct message_id id,
 void outbox_post(struct coordinator *coordinator, const struct envelope *envelope,
                  const struct rpc_event *event)
 {
-    outbox_post_as(coordinator, message_id_next(&coordinator->ids, coordinator->now), envelope,
-                   event);
+    if (envelope->origin == ORIGIN_SMPP || envelope->callback_url.size > 0)
+        post_as(coordinator, message_id_next(&coordinator->ids, coordinator->now), envelope, event);
+}
+
+void outbox_post_inbound(struct coordinator *coordinator, const struct envelope *envelope,
+                         struct bytes encoded, bool incomplete)
+{
+    struct rpc_event event = {
+        .envelope = encoded,
+        .occurred_at = envelope->accepted_at,
+        .message_id = envelope->id,
+        .provider = envelope->ingress,
+        .incomplete = incomplete,
+    };
+    post_as(coordinator, envelope->id, envelope, &event);
+}
+
+struct outbox_records outbox_list(struct coordinator *coordinator,
+                                  const struct outbox_endpoint *endpoint, struct position after,
+                                  size_t limit)
+{
+    struct outbox_records page = {0};
+    if (endpoint->depth.value > 0)
+        STORE(&coordinator->storage, receipts, list_outbox, endpoint->name, after, limit,
+              &coordinator->arena, &page);
+    return page;
 }
 
 struct outbox_records outbox_pass_due(struct coordinator *coordinator,
                                       struct outbox_endpoint *endpoint, size_t limit)
 {
     struct lane *lane = &endpoint->lane;
-    struct outbox_records page = {0};
     if (endpoint->depth.value == 0 || !lane_is_due(lane, coordinator->turn))
-        return page;
-    STORE(&coordinator->storage, receipts, list_outbox, endpoint->name, lane->cursor, limit,
-          &coordinator->arena, &page);
+        return (struct outbox_records){0};
+    struct outbox_records page = outbox_list(coordinator, endpoint, lane->cursor, limit);
     lane_listed(lane, page.count, limit);
     for (size_t i = 0; i < page.count; i++) {
         struct position position = {.due = page.items[i].due, .id = page.items[i].id};
@@ -156,86 +141,4 @@ struct outbox_records outbox_pass_due(struct coordinator *coordinator,
             page.count = i;
     }
     return page;
-}
-
-void outbox_drop_damaged(struct coordinator *coordinator, const struct outbox_record *record)
-{
-    log_error("outbox item %s is damaged in storage; it is dropped",
-              message_id_format(record->id).text);
-    coordinator->counters.quarantined++;
-    outbox_remove(coordinator, record);
-}
-
-/* Replay */
-
-static bool revive(struct coordinator *coordinator, struct outbox_record *record)
-{
-    struct rpc_event event;
-    struct envelope envelope;
-    struct error error;
-    if (!sealed_decode(RPC_EVENT_FIELDS, record->content, &event, &coordinator->arena) ||
-        !envelope_decode(event.envelope, &envelope, &error)) {
-        outbox_drop_damaged(coordinator, record);
-        return false;
-    }
-    record->attempts = 0;
-    outbox_move(coordinator, record, endpoint_of(coordinator, &envelope), coordinator->turn);
-    return true;
-}
-
-void outbox_replay(struct coordinator *coordinator, struct call *call)
-{
-    const struct rpc_replay_outbox_request *request = call->request;
-    struct rpc_replay_outbox_response *response = call->response;
-    response->mark = request->mark != 0 ? request->mark : (uint64_t)coordinator->turn;
-
-    struct lane *lane = &outbox_obtain_endpoint(&coordinator->outbox, ENDPOINT_EXHAUSTED)->lane;
-    struct outbox_records page = {0};
-    STORE(&coordinator->storage, receipts, list_outbox, ENDPOINT_EXHAUSTED, lane->cursor, PAGE_SIZE,
-          &coordinator->arena, &page);
-    EACH(record, page) {
-        if ((uint64_t)record->due > response->mark)
-            return;
-        lane->cursor = (struct position){.due = record->due, .id = record->id};
-        response->replayed += revive(coordinator, record);
-    }
-    response->more = page.count == PAGE_SIZE;
-}
-
-/* Retention */
-
-static bool sweep_endpoint(struct coordinator *coordinator, const struct outbox_endpoint *endpoint)
-{
-    int64_t too_old = coordinator->now - coordinator->settings->dlr.retention;
-    bool exhausted = bytes_equal(endpoint->name, ENDPOINT_EXHAUSTED);
-    struct outbox_records page = {0};
-    STORE(&coordinator->storage, receipts, list_outbox, endpoint->name, (struct position){0},
-          PAGE_SIZE, &coordinator->arena, &page);
-    EACH(record, page) {
-        int64_t since = exhausted ? record->due / 1000 : message_id_time(record->id);
-        if (since > too_old || outbox_is_claimed(&coordinator->outbox, record->id))
-            return false;
-        outbox_remove(coordinator, record);
-        coordinator->counters.outbox_dropped++;
-    }
-    return page.count == PAGE_SIZE;
-}
-
-bool outbox_sweep(struct coordinator *coordinator)
-{
-    struct outbox *outbox = &coordinator->outbox;
-    struct outbox_endpoint *endpoint, *next;
-    HASH_ITER(hh, outbox->by_name, endpoint, next) {
-        if (tally_is_idle(&endpoint->depth) && endpoint->claimed == 0) {
-            if (endpoint->is_url)
-                DL_DELETE(outbox->urls, endpoint);
-            HASH_DISCARD(outbox->by_name, endpoint, endpoint_free);
-            continue;
-        }
-        /* A URL's items run out of attempts instead, and assemblies have their deadline. */
-        if (!endpoint->is_url && !bytes_equal(endpoint->name, ENDPOINT_ASSEMBLING) &&
-            sweep_endpoint(coordinator, endpoint))
-            return true;
-    }
-    return false;
 }

@@ -1,73 +1,48 @@
 /*
- * The outbox: receipts and inbound messages on their way to applications, in a lane for each
- * endpoint, so that one that is dead delays no other. The endpoints' names are stored:
- *
- *   smpp:LOGIN                the binds of one SMPP login
- *   url:SCHEME://HOST:PORT    one web server
- *   url:login:LOGIN           one login's further web servers, while there are too many endpoints
- *   exhausted                 out of attempts, and kept for a replay
- *   assembling                the parts of inbound messages, due at their deadline
+ * The outbox: receipts and inbound messages on their way to applications. Each item is in the lane
+ * of one endpoint, and counts against the share of that endpoint's owner.
  */
 #pragma once
 
-#include "base/collections.h"
 #include "coordinator/coordinator.h"
-#include "coordinator/lane.h"
-#include "coordinator/tally.h"
+#include "coordinator/endpoints.h"
 #include "message/envelope.h"
-
-#define ENDPOINT_EXHAUSTED BYTES("exhausted")
-#define ENDPOINT_ASSEMBLING BYTES("assembling")
-
-/* How the last attempt at an endpoint ended. It is not stored. */
-enum endpoint_health {
-    ENDPOINT_UNTRIED,
-    ENDPOINT_ANSWERING,
-    ENDPOINT_FAILING,
-};
-
-struct outbox_endpoint {
-    struct bytes name;
-    bool is_url;
-    struct lane lane;
-    struct tally depth;
-    size_t claimed;
-    size_t streak; /* of calls that succeeded */
-    enum endpoint_health health;
-    struct outbox_endpoint *prev, *next; /* among the URLs */
-    UT_hash_handle hh;
-};
-
-struct outbox {
-    struct outbox_endpoint *by_name;
-    struct outbox_endpoint *urls; /* the next to be served comes first */
-    struct outbox_claim *claims;
-    size_t url_claims;
-    int64_t depth; /* of all endpoints */
-};
 
 void outbox_free(struct outbox *outbox);
 
-struct outbox_endpoint *outbox_obtain_endpoint(struct outbox *outbox, struct bytes name);
-int64_t outbox_depth_of(const struct outbox *outbox, struct bytes endpoint);
+/* The name of the endpoint that delivers the envelope's events. It lasts the step. */
+struct bytes outbox_endpoint_for(struct coordinator *coordinator, const struct envelope *envelope);
 
-/* The endpoint of an SMPP login, or NULL if it has none. */
-struct outbox_endpoint *outbox_find_login(struct coordinator *coordinator, struct bytes login);
-
-/* Posts the event to where the envelope asks, if it asks at all, under a new id or the given one.
- */
+/* Posts the event to where the envelope asks, if it asks at all. */
 void outbox_post(struct coordinator *coordinator, const struct envelope *envelope,
                  const struct rpc_event *event);
-void outbox_post_as(struct coordinator *coordinator, struct message_id id,
-                    const struct envelope *envelope, const struct rpc_event *event);
+
+/* Posts an inbound message under its own id, which no item may have yet. */
+void outbox_post_inbound(struct coordinator *coordinator, const struct envelope *envelope,
+                         struct bytes encoded, bool incomplete);
+
+/* False if there is no such item. */
+bool outbox_read(struct coordinator *coordinator, struct message_id id, struct arena *arena,
+                 struct outbox_record *item);
 
 void outbox_add(struct coordinator *coordinator, const struct outbox_record *item);
+
+/* Of the item's content, only the size is read. */
 void outbox_remove(struct coordinator *coordinator, const struct outbox_record *item);
-void outbox_drop_damaged(struct coordinator *coordinator, const struct outbox_record *record);
+void outbox_drop_damaged(struct coordinator *coordinator, const struct outbox_record *item);
+
+/* Stores `item` in place of `old`, which has the same id. */
+void outbox_replace(struct coordinator *coordinator, const struct outbox_record *old,
+                    const struct outbox_record *item);
 
 /* Stores the item again, at another place. */
-void outbox_move(struct coordinator *coordinator, struct outbox_record *item, struct bytes endpoint,
-                 int64_t due);
+void outbox_move(struct coordinator *coordinator, const struct outbox_record *item,
+                 struct bytes endpoint, int64_t due);
+
+/* Lists up to `limit` of the endpoint's items after a position, due or not. */
+struct outbox_records outbox_list(struct coordinator *coordinator,
+                                  const struct outbox_endpoint *endpoint, struct position after,
+                                  size_t limit);
 
 /* Lists up to `limit` of the items that are due beyond the endpoint's cursor, and passes them. */
 struct outbox_records outbox_pass_due(struct coordinator *coordinator,
@@ -76,5 +51,8 @@ struct outbox_records outbox_pass_due(struct coordinator *coordinator,
 /* The ReplayOutbox call. */
 void outbox_replay(struct coordinator *coordinator, struct call *call);
 
-/* Drops what has waited beyond retention. True if it left some for the next step. */
+/*
+ * Gives the items that have no owner theirs, and drops what nobody has come for within retention.
+ * True if it left some for the next step.
+ */
 bool outbox_sweep(struct coordinator *coordinator);

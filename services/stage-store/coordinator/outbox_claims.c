@@ -5,13 +5,20 @@
 
 enum {
     CLAIMS_IN_DOUBT = 4, /* for an endpoint that is not known to answer */
-    SHARE_OF_ROOM = 16,  /* an endpoint's claims stay below this fraction of what is free */
+
+    /* The claims of each stay below this fraction of the room that is free. */
+    ENDPOINT_SHARE = 16,
+    OWNER_SHARE = 4,
+
+    KEPT_FOR_INBOUND = 16, /* this fraction of the room */
 };
 
 struct outbox_claim {
     struct message_id id;
     const struct session *holder;
     struct outbox_endpoint *endpoint;
+    int64_t due;
+    size_t size; /* of the item's content */
     UT_hash_handle hh;
 };
 
@@ -32,15 +39,23 @@ static struct outbox_claim *find_claim(const struct outbox *outbox, struct messa
     return claim;
 }
 
-bool outbox_is_claimed(const struct outbox *outbox, struct message_id id)
+static void add_claim(struct outbox *outbox, const struct session *holder,
+                      struct outbox_endpoint *endpoint, const struct outbox_record *record)
 {
-    return find_claim(outbox, id) != NULL;
+    struct outbox_claim *claim = NEW(struct outbox_claim);
+    *claim = (struct outbox_claim){record->id, holder, endpoint, .due = record->due,
+                                   .size = record->content.size};
+    HASH_ADD_ID(outbox->claims, id, claim);
+    endpoint->claimed++;
+    endpoint->owner->claimed++;
+    outbox->url_claims += endpoint->use != USE_BINDS;
 }
 
 static void drop_claim(struct outbox *outbox, struct outbox_claim *claim)
 {
     claim->endpoint->claimed--;
-    outbox->url_claims -= claim->endpoint->is_url;
+    claim->endpoint->owner->claimed--;
+    outbox->url_claims -= claim->endpoint->use != USE_BINDS;
     HASH_DISCARD(outbox->claims, claim, free);
 }
 
@@ -65,7 +80,7 @@ static size_t take_item(struct coordinator *coordinator, struct call *call,
     struct outbox *outbox = &coordinator->outbox;
     struct rpc_claim_outbox_response *response = call->response;
     struct rpc_outbox_item item = {.id = record->id, .attempts = record->attempts};
-    if (outbox_is_claimed(outbox, record->id))
+    if (find_claim(outbox, record->id) != NULL)
         return 0;
     if (!sealed_decode(RPC_EVENT_FIELDS, arena_copy(call->arena, record->content), &item.event,
                        call->arena)) {
@@ -73,34 +88,51 @@ static size_t take_item(struct coordinator *coordinator, struct call *call,
         return 0;
     }
 
-    struct outbox_claim *claim = NEW(struct outbox_claim);
-    *claim = (struct outbox_claim){.id = record->id, .holder = holder, .endpoint = endpoint};
-    HASH_ADD_ID(outbox->claims, id, claim);
-    endpoint->claimed++;
+    add_claim(outbox, holder, endpoint, record);
     item.endpoint = arena_copy(call->arena, endpoint->name);
-    outbox->url_claims += endpoint->is_url;
     *ARRAY_ADD(call->arena, response->items) = item;
     return record->content.size;
 }
 
 /*
- * How many claims the endpoint may have now. A call that hangs keeps its place until it times out,
- * so shares shrink as the room does, and the endpoints that are failing never get its second half.
+ * The part of the room that is open to the endpoint. A call that hangs keeps its place until it
+ * times out, so failing web servers never get the second half, and inbound messages have some alone.
  */
+static size_t room_open_to(const struct outbox_endpoint *endpoint, size_t capacity)
+{
+    if (endpoint->use == USE_INBOUND)
+        return capacity;
+    return endpoint->health == ENDPOINT_FAILING ? capacity / 2
+                                                : capacity - capacity / KEPT_FOR_INBOUND;
+}
+
+/* How many calls the endpoint has earned by its answers. */
+static size_t earned(const struct outbox_endpoint *endpoint,
+                     const struct rpc_claim_outbox_request *request)
+{
+    size_t most = request->per_endpoint > 0 ? request->per_endpoint : SIZE_MAX;
+    if (endpoint->health == ENDPOINT_ANSWERING && request->per_endpoint > 0)
+        return most + MIN(request->prefetch, endpoint->streak / most * most);
+    /* A provider has one webhook, and a few messages on which it hangs must not stop the rest. */
+    bool in_doubt = endpoint->health != ENDPOINT_ANSWERING && endpoint->use == USE_WEB;
+    return in_doubt ? MIN(most, CLAIMS_IN_DOUBT) : most;
+}
+
+/* How many claims the endpoint may have now. Its share and its owner's shrink as the room does. */
 static size_t allowance(const struct outbox *outbox, const struct outbox_endpoint *endpoint,
                         const struct rpc_claim_outbox_request *request)
 {
-    size_t most = request->per_endpoint > 0 ? request->per_endpoint : SIZE_MAX;
     if (request->capacity == 0)
-        return most;
-    size_t open = endpoint->health == ENDPOINT_FAILING ? request->capacity / 2 : request->capacity;
+        return request->per_endpoint > 0 ? request->per_endpoint : SIZE_MAX;
+    size_t open = room_open_to(endpoint, request->capacity);
     if (outbox->url_claims >= open)
         return 0;
-    if (endpoint->health != ENDPOINT_ANSWERING)
-        most = MIN(most, CLAIMS_IN_DOUBT);
-    else if (request->per_endpoint > 0)
-        most += MIN(request->prefetch, endpoint->streak / most * most);
-    return MIN(most, 1 + (open - outbox->url_claims) / SHARE_OF_ROOM);
+    size_t room = open - outbox->url_claims;
+    size_t owner_may = 1 + room / OWNER_SHARE;
+    size_t elsewhere = endpoint->owner->claimed - endpoint->claimed;
+    if (elsewhere >= owner_may)
+        return 0;
+    return MIN(earned(endpoint, request), MIN(owner_may - elsewhere, 1 + room / ENDPOINT_SHARE));
 }
 
 /* False once the response is full. */
@@ -110,6 +142,7 @@ static bool take(struct coordinator *coordinator, struct call *call, const struc
     const struct rpc_claim_outbox_request *request = call->request;
     const struct rpc_claim_outbox_response *response = call->response;
     size_t cap = allowance(&coordinator->outbox, endpoint, request);
+    endpoint->wanted_at = coordinator->monotonic;
     while (response->items.count < request->limit && *bytes < MOST_RESPONSE_BYTES) {
         if (endpoint->claimed >= cap)
             return true;
@@ -125,9 +158,71 @@ static bool take(struct coordinator *coordinator, struct call *call, const struc
     return false;
 }
 
+static bool is_listed(const struct bytes *names, size_t count, struct bytes name)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (bytes_equal(names[i], name))
+            return true;
+    }
+    return false;
+}
+
+static bool is_asked_for(const struct outbox_endpoint *endpoint,
+                         const struct rpc_claim_outbox_request *request)
+{
+    return endpoint->depth.value > 0 &&
+           (endpoint->use == USE_WEB || is_listed(request->providers.items, request->providers.count,
+                                                  endpoint_owner_name(endpoint)));
+}
+
+/* Makes a page of what was put off due. */
+static void hurry(struct coordinator *coordinator, struct outbox_endpoint *endpoint)
+{
+    struct position later = {.due = coordinator->turn + 1};
+    struct outbox_records page = outbox_list(coordinator, endpoint, later, PAGE_SIZE);
+    EACH(record, page)
+        outbox_move(coordinator, record, endpoint->name, coordinator->turn);
+    endpoint->hurried = page.count == PAGE_SIZE;
+    coordinator->step.unfinished |= endpoint->hurried;
+}
+
+/* Those that were served go to the back, so that scarce room goes round. */
+static void take_in_turns(struct coordinator *coordinator, struct call *call,
+                          const struct session *holder, enum endpoint_use use, size_t *bytes)
+{
+    const struct rpc_claim_outbox_response *response = call->response;
+    struct outbox_endpoint **line = &coordinator->outbox.by_use[use];
+    struct outbox_endpoint *endpoint, *next, *served = NULL;
+    DL_FOREACH_SAFE(*line, endpoint, next) {
+        if (!is_asked_for(endpoint, call->request))
+            continue;
+        if (endpoint->hurried)
+            hurry(coordinator, endpoint);
+        size_t before = response->items.count;
+        bool has_room = take(coordinator, call, holder, endpoint, bytes);
+        if (response->items.count > before) {
+            DL_DELETE(*line, endpoint);
+            DL_APPEND(served, endpoint);
+        }
+        if (!has_room)
+            break;
+    }
+    DL_CONCAT(*line, served);
+}
+
+static struct outbox_endpoint *find_binds(struct coordinator *coordinator, struct bytes login)
+{
+    struct envelope of_login = {.origin = ORIGIN_SMPP, .login = login};
+    return outbox_find_endpoint(&coordinator->outbox, outbox_endpoint_for(coordinator, &of_login));
+}
+
 void outbox_claim(struct coordinator *coordinator, struct call *call)
 {
     const struct rpc_claim_outbox_request *request = call->request;
+    struct outbox_endpoint *endpoint;
+    DL_FOREACH(coordinator->outbox.by_use[USE_INBOUND], endpoint)
+        endpoint->hurried |=
+            is_listed(request->moved.items, request->moved.count, endpoint_owner_name(endpoint));
     wait_for(coordinator, call, request->wait);
 }
 
@@ -135,34 +230,22 @@ bool outbox_poll_claim(struct coordinator *coordinator, struct call *call)
 {
     const struct rpc_claim_outbox_request *request = call->request;
     const struct rpc_claim_outbox_response *response = call->response;
-    struct outbox *outbox = &coordinator->outbox;
     const struct session *holder =
         session_of_call(coordinator, call, request->session, RPC_ROLE_OUTBOX);
     if (holder == NULL)
         return true;
-    if (coordinator->stopping || outbox->depth == 0)
+    if (coordinator->stopping || coordinator->outbox.depth == 0)
         return false;
 
     size_t bytes = 0;
-    if (request->login.size > 0) {
-        struct outbox_endpoint *endpoint = outbox_find_login(coordinator, request->login);
+    if (request->login.size == 0) {
+        take_in_turns(coordinator, call, holder, USE_INBOUND, &bytes);
+        take_in_turns(coordinator, call, holder, USE_WEB, &bytes);
+    } else {
+        struct outbox_endpoint *endpoint = find_binds(coordinator, request->login);
         if (endpoint != NULL)
             take(coordinator, call, holder, endpoint, &bytes);
-        return response->items.count > 0;
     }
-    /* Those that were served go to the back, so that scarce room goes round. */
-    struct outbox_endpoint *endpoint, *next, *served = NULL;
-    DL_FOREACH_SAFE(outbox->urls, endpoint, next) {
-        size_t before = response->items.count;
-        bool has_room = take(coordinator, call, holder, endpoint, &bytes);
-        if (response->items.count > before) {
-            DL_DELETE(outbox->urls, endpoint);
-            DL_APPEND(served, endpoint);
-        }
-        if (!has_room)
-            break;
-    }
-    DL_CONCAT(outbox->urls, served);
     return response->items.count > 0;
 }
 
@@ -176,11 +259,16 @@ static void settle_record(struct coordinator *coordinator, struct outbox_record 
         return;
     }
     /* What is not due cannot have been attempted since it was last settled, so this is a repeat. */
-    if (record->due > coordinator->turn || bytes_equal(record->endpoint, ENDPOINT_EXHAUSTED))
+    if (record->due > coordinator->turn || bytes_starts_with(record->endpoint, ENDPOINT_EXHAUSTED))
+        return;
+    /* Nobody can have claimed what has no owner yet. */
+    struct bytes party = endpoint_party(record->endpoint);
+    if (party.data == NULL)
         return;
     record->attempts++;
     if (settled->settlement == RPC_SETTLEMENT_EXHAUSTED)
-        outbox_move(coordinator, record, ENDPOINT_EXHAUSTED, coordinator->turn);
+        outbox_move(coordinator, record, endpoint_name(&coordinator->arena, USE_EXHAUSTED, party),
+                    coordinator->turn);
     else
         outbox_move(coordinator, record, record->endpoint, turn_after(coordinator, settled->delay));
 }
@@ -189,6 +277,14 @@ static void note_answer(struct outbox_endpoint *endpoint, bool succeeded)
 {
     endpoint->health = succeeded ? ENDPOINT_ANSWERING : ENDPOINT_FAILING;
     endpoint->streak = succeeded ? endpoint->streak + 1 : 0;
+}
+
+static void remove_delivered(struct coordinator *coordinator, const struct outbox_claim *claim)
+{
+    struct outbox_endpoint *endpoint = claim->endpoint;
+    endpoint->waiting_since = MAX(endpoint->waiting_since, claim->due);
+    outbox_remove(coordinator, &(struct outbox_record){claim->id, endpoint->name,
+                                                       .content.size = claim->size});
 }
 
 void outbox_settle(struct coordinator *coordinator, struct call *call)
@@ -201,8 +297,7 @@ void outbox_settle(struct coordinator *coordinator, struct call *call)
         if (claim != NULL && settled->settlement != RPC_SETTLEMENT_RETURN)
             note_answer(claim->endpoint, settled->settlement == RPC_SETTLEMENT_DONE);
         if (claim != NULL && settled->settlement == RPC_SETTLEMENT_DONE)
-            outbox_remove(coordinator, &(struct outbox_record){.id = claim->id,
-                                                               .endpoint = claim->endpoint->name});
+            remove_delivered(coordinator, claim);
         else if (claim != NULL && settled->settlement == RPC_SETTLEMENT_RETURN)
             lane_rewind(&claim->endpoint->lane);
         else if (settled->settlement != RPC_SETTLEMENT_RETURN)

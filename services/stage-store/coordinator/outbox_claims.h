@@ -1,6 +1,6 @@
 /*
  * ClaimOutbox and SettleOutbox: which items are with those who deliver them, and how the room for
- * calls is shared among endpoints. Claims live in memory only.
+ * calls is shared among parties and their endpoints. Claims live in memory only.
  */
 #pragma once
 
@@ -13,6 +13,5 @@ bool outbox_poll_claim(struct coordinator *coordinator, struct call *call);
 void outbox_settle(struct coordinator *coordinator, struct call *call);
 
 void outbox_return_all(struct coordinator *coordinator, const struct session *holder);
-bool outbox_is_claimed(const struct outbox *outbox, struct message_id id);
 size_t outbox_count_claims(const struct outbox *outbox);
 void outbox_claims_free(struct outbox *outbox);

@@ -105,7 +105,7 @@ static size_t count_outbox(struct pass *pass)
 {
     struct census *census = pass->context;
     struct outbox_records page = pass_next_outbox(pass);
-    bool assembling = bytes_equal(pass->endpoint, ENDPOINT_ASSEMBLING);
+    bool assembling = bytes_starts_with(pass->endpoint, ENDPOINT_ASSEMBLING);
     const char *name =
         arena_format(&pass->arena, LEDGER_OUTBOX "\t%.*s", BYTES_ARGUMENTS(pass->endpoint));
     EACH(record, page) {

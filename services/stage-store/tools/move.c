@@ -191,7 +191,7 @@ static bool take_messages(const struct site *from, const struct site *to, struct
 bool move_pending(const struct site *from, const struct site *to, struct moved *moved,
                   struct error *error)
 {
-    const char *kinds[] = {LEDGER_PAUSED, LEDGER_LEASE, LEDGER_NEWEST, NULL};
+    const char *kinds[] = {LEDGER_PAUSED, LEDGER_LEASE, LEDGER_NEWEST, LEDGER_CLOCK, LEDGER_MESSAGE_BYTES, LEDGER_LISTENERS, NULL};
     struct pass entries = pass_of(from, to, "moving pauses");
     entries.context = (void *)kinds;
     return take_messages(from, to, moved, error) &&
@@ -203,7 +203,7 @@ bool move_pending(const struct site *from, const struct site *to, struct moved *
 bool move_receipts(const struct site *from, const struct site *to, struct moved *moved,
                    struct error *error)
 {
-    const char *kinds[] = {LEDGER_HANDOFFS, NULL};
+    const char *kinds[] = {LEDGER_HANDOFFS, LEDGER_RECEIPTS, LEDGER_RECEIPT_BYTES, NULL};
     struct pass entries = pass_of(from, to, "moving handoffs");
     entries.context = (void *)kinds;
     struct pass finished = pass_of(from, to, "moving finished statuses");

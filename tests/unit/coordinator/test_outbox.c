@@ -52,13 +52,19 @@ static void settle_all(struct rpc_claim_outbox_response claimed, enum rpc_settle
     bench_wait(SECOND);
 }
 
-static void post_to(int endpoint, int count)
+static void post_for(const char *login, int endpoint, int count)
 {
     for (int i = 0; i < count; i++) {
         struct envelope envelope = message();
-        envelope.callback_url = bytes_of(arena_format(&bench.arena, "http://host-%d/", endpoint));
+        envelope.login = bytes_of(login);
+        envelope.callback_url = bytes_of(arena_format(&bench.arena, "http://host-%d/%d", endpoint, i));
         cr_assert_eq(cancel(admit(envelope).id), RPC_RESULT_OK);
     }
+}
+
+static void post_to(int endpoint, int count)
+{
+    post_for("web", endpoint, count);
 }
 
 Test(outbox, an_endpoint_has_its_whole_concurrency_only_while_it_answers)
@@ -78,11 +84,76 @@ Test(outbox, any_number_of_failing_endpoints_leave_half_the_room)
 {
     events(NULL);
     for (int endpoint = 0; endpoint < 40; endpoint++)
-        post_to(endpoint, 1);
+        post_for(arena_format(&bench.arena, "login-%d", endpoint), endpoint, 1);
     settle_all(claim_within(4096), RPC_SETTLEMENT_RETRY);
     cr_assert_eq(claim_within(16).items.count, 8);
     post_to(40, 1);
     cr_assert_eq(claim_within(16).items.count, 1);
+}
+
+Test(outbox, a_login_with_any_number_of_hanging_hosts_leaves_room_for_another_on_the_same_host)
+{
+    events(NULL);
+    for (int endpoint = 0; endpoint < 100; endpoint++)
+        post_to(endpoint, 5);
+    size_t hanging = claim_within(256).items.count;
+    cr_assert(hanging > 32 && hanging < 64, "%zu", hanging);
+    cr_assert_eq(claim_within(256).items.count, 0);
+    post_for("other", 0, 4);
+    cr_assert_eq(claim_within(256).items.count, 4);
+}
+
+Test(outbox, a_replay_takes_every_logins_items_a_page_at_a_time)
+{
+    events(NULL);
+    post_for("one", 0, 400);
+    post_for("other", 0, 400);
+    struct rpc_claim_outbox_request all = {.session = bench.outbox, .limit = 1000};
+    const struct rpc_claim_outbox_response *claimed = bench_call(RPC_METHOD_CLAIM_OUTBOX, &all);
+    settle_all(*claimed, RPC_SETTLEMENT_EXHAUSTED);
+    cr_assert_eq(bench_report().description.exhausted, 800);
+
+    struct rpc_replay_outbox_request request = {0};
+    const struct rpc_replay_outbox_response *first = bench_call(RPC_METHOD_REPLAY_OUTBOX, &request);
+    request.mark = first->mark;
+    const struct rpc_replay_outbox_response *second = bench_call(RPC_METHOD_REPLAY_OUTBOX, &request);
+    cr_assert(first->more && !second->more);
+    cr_assert_eq(first->replayed + second->replayed, 800);
+    cr_assert_eq(events(NULL).items.count, 800);
+}
+
+Test(outbox, a_replayed_receipt_waits_a_whole_retention_for_its_bind)
+{
+    bench.settings.dlr.retention = HOUR;
+    struct envelope envelope = message();
+    envelope.origin = ORIGIN_SMPP;
+    events(NULL);
+    cr_assert_eq(cancel(admit(envelope).id), RPC_RESULT_OK);
+    bench_wait(50 * MINUTE);
+    events("nobody");
+    struct rpc_claim_outbox_request request = {bench.outbox, .limit = 1, .login = BYTES("web")};
+    const struct rpc_claim_outbox_response *claimed = bench_call(RPC_METHOD_CLAIM_OUTBOX, &request);
+    settle_all(*claimed, RPC_SETTLEMENT_EXHAUSTED);
+
+    bench_wait(50 * MINUTE);
+    bench_call(RPC_METHOD_REPLAY_OUTBOX, &(struct rpc_replay_outbox_request){0});
+    bench_wait(50 * MINUTE);
+    cr_assert_eq(events("web").items.count, 1);
+}
+
+Test(outbox, a_login_whose_receipts_have_waited_a_minute_is_described)
+{
+    post_to(0, 2);
+    post_to(1, 1);
+    bench_wait(50 * SECOND);
+    post_for("other", 0, 1);
+    bench_wait(20 * SECOND);
+    const struct rpc_describe_response *description =
+        bench_call(RPC_METHOD_DESCRIBE, &(struct rpc_empty){0});
+    cr_assert_eq(description->stalled.count, 1);
+    const struct rpc_outbox_backlog *stalled = description->stalled.items;
+    cr_assert(bytes_is(stalled->name, "web") && stalled->depth == 3 && !stalled->smpp);
+    cr_assert_eq(stalled->waited / SECOND, 70);
 }
 
 Test(outbox, a_replay_does_not_take_what_was_given_up_again_meanwhile)
@@ -128,6 +199,7 @@ Test(outbox, a_receipt_posted_after_a_claim_of_the_same_step_is_not_passed_over)
     struct envelope inbound = message();
     inbound.id = message_id_next(&bench.ids, bench.now + SECOND);
     inbound.origin = ORIGIN_PROVIDER;
+    inbound.ingress = BYTES("carrier");
     struct rpc_inbound item = {.envelope = admit_request(inbound).admissions.items[0].envelope};
     struct rpc_attach_request attach = {.role = RPC_ROLE_ROUTER, .holder = BYTES("other")};
     struct rpc_attach_response *other = bench_call(RPC_METHOD_ATTACH, &attach);
@@ -136,7 +208,7 @@ Test(outbox, a_receipt_posted_after_a_claim_of_the_same_step_is_not_passed_over)
         {RPC_METHOD_REPORT_DELIVERIES,
          &(struct rpc_report_deliveries_request){.inbound = {&item, 1}}},
         {RPC_METHOD_CLAIM_OUTBOX,
-         &(struct rpc_claim_outbox_request){.session = bench.outbox, .limit = 10}},
+         &(struct rpc_claim_outbox_request){.session = bench.outbox, .limit = 10, .providers = {&inbound.ingress, 1}}},
         {RPC_METHOD_SELECT, &(struct rpc_select_request){.session = other->session, .limit = 10}},
     };
     bench_call_together(requests, COUNT_OF(requests));
@@ -168,7 +240,7 @@ Test(outbox, a_copy_that_outlasts_retention_tells_the_sender_nothing_more)
 Test(outbox, a_login_that_names_ever_new_hosts_gets_one_queue_for_the_rest)
 {
     enum {
-        OWN_QUEUES = 4096,
+        OWN_QUEUES = 2048,
         HOSTS = OWN_QUEUES + 100,
     };
     for (int host = 0; host < HOSTS; host++)

@@ -58,6 +58,41 @@ Test(diagnosis, a_provider_that_only_receives_is_a_problem_only_if_it_has_work)
     expect(link, 0, 1, "receives-only:receives-only,");
 }
 
+/* The kinds that are found, each followed by a comma. Only provider "a" has a webhook. */
+static void expect_of_applications(struct rpc_describe_response description, const char *expected)
+{
+    struct instance instance = {
+        .name = "a", .type = INSTANCE_SMPP_CLIENT, .provider.forward_url = "http://127.0.0.1/"};
+    struct arena arena = {0};
+    struct diagnosis diagnosis = {0};
+    diagnose_applications(&diagnosis, &description, (struct instance_list){&instance, 1}, &arena);
+    const char *found = "";
+    EACH(finding, diagnosis.findings)
+        found = arena_format(&arena, "%s%s,", found, finding->kind);
+    cr_expect_str_eq(found, expected);
+    arena_free(&arena);
+}
+
+Test(diagnosis, inbound_messages_are_a_problem_once_they_fall_behind_or_have_no_place)
+{
+    struct rpc_outbox_backlog backlog = {.name = BYTES("a"), .depth = 3, .waited = 9 * SECOND};
+    struct rpc_describe_response description = {.inbound = {&backlog, 1}};
+    expect_of_applications(description, "");
+    backlog.waited = 10 * SECOND;
+    expect_of_applications(description, "inbound-waiting,");
+    backlog = (struct rpc_outbox_backlog){.name = BYTES("removed"), .depth = 1};
+    expect_of_applications(description, "no-webhook,");
+    backlog.depth = 0;
+    expect_of_applications(description, "");
+}
+
+Test(diagnosis, a_login_whose_receipts_are_stalled_is_a_problem)
+{
+    struct rpc_outbox_backlog backlog = {.name = BYTES("shop"), .depth = 3, .waited = MINUTE};
+    expect_of_applications((struct rpc_describe_response){.stalled = {&backlog, 1}},
+                           "receipts-waiting,");
+}
+
 Test(diagnosis, a_lease_from_before_a_restart_is_no_dispatcher)
 {
     expect((struct rpc_link){.holder = BYTES("d"), .awaited = true}, 1, 0,

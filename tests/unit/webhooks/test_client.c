@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 struct exchange {
-    const char *scheme, *deny;
+    const char *scheme;
+    bool denied;
     const char *answer; /* NULL: the server stays silent */
 
+    uint16_t port;
     bool done, connected;
     struct http_answer got;
     enum error_kind failure;
@@ -20,6 +22,15 @@ static void on_called(void *context, struct http_answer answer, const struct err
     exchange->done = true;
     exchange->got = answer;
     exchange->failure = error != NULL ? error->kind : ERROR_NONE;
+}
+
+static bool permits(void *context, struct ip_address address, uint16_t port, struct error *error)
+{
+    const struct exchange *exchange = context;
+    struct ip_address loopback;
+    cr_assert(ip_address_parse(BYTES("127.0.0.1"), &loopback));
+    cr_assert(memcmp(&address, &loopback, sizeof(address)) == 0 && port == exchange->port);
+    return !exchange->denied || FAIL(error, ERROR_DENIED, "no");
 }
 
 /* Calls a server of its own on the loopback address. */
@@ -36,11 +47,9 @@ static struct exchange run(struct exchange exchange)
     uv_loop_t loop;
     uv_loop_init(&loop);
     struct http_client *client = http_client_open(&loop);
-    struct cidr denied;
-    if (cidr_parse(bytes_of(exchange.deny), &denied))
-        http_client_deny(client, (struct cidr_list){&denied, 1});
+    exchange.port = ntohs(address.sin_port);
     struct http_call call = {.url = url,
-                             .timeouts = {30000, exchange.answer != NULL ? 30000 : 100}};
+                             .timeouts = {30000, exchange.answer != NULL ? 30000 : 100}, .permits = permits};
     http_client_call(client, &call, on_called, &exchange);
     while (!exchange.done) {
         uv_run(&loop, UV_RUN_NOWAIT);
@@ -91,7 +100,7 @@ Test(client, a_silent_server_times_out)
 Test(client, denied_addresses_and_other_schemes_get_no_connection)
 {
     struct exchange denied =
-        run((struct exchange){.scheme = "http", .deny = "127.0.0.0/8", .answer = "-"});
+        run((struct exchange){.scheme = "http", .denied = true, .answer = "-"});
     cr_assert(denied.failure == ERROR_DENIED && !denied.connected);
     struct exchange other = run((struct exchange){.scheme = "ftp", .answer = "-"});
     cr_assert(other.failure == ERROR_INVALID && !other.connected);

@@ -31,14 +31,8 @@ TestSuite(request, .init = load_logins, .fini = release);
 
 static struct http_call build(struct envelope envelope, struct rpc_event event)
 {
-    struct buffer encoded = {0};
     struct http_call call = {0};
-    struct error error;
-    envelope_encode(&envelope, &encoded);
-    event.envelope = buffer_bytes(&encoded);
-    cr_assert(webhook_request_build(&request, &(struct rpc_outbox_item){.event = event}, 1500,
-                                    &call, &error));
-    buffer_free(&encoded);
+    webhook_request_build(&request, &(struct rpc_outbox_item){.event = event}, &envelope, 1500, &call);
     return call;
 }
 
@@ -67,8 +61,11 @@ Test(request, the_dialects_differ_in_the_id_and_in_rejections)
 
 Test(request, inbound_messages_are_posted_in_utf8)
 {
+    struct webhook_provider provider = {.name = BYTES("carrier"), .url = BYTES("/?t=%a")};
+    request.providers = (struct webhook_providers){.list = {&provider, 1}};
     struct envelope inbound = {.origin = ORIGIN_PROVIDER,
-                               .callback_url = BYTES("/?t=%a"),
+                               .ingress = BYTES("carrier"),
+                               .callback_url = BYTES("/stored-by-the-first-release"),
                                .body = BYTES("\0O\0l\0\xE1"),
                                .alphabet = ALPHABET_UCS2,
                                .data_coding = 8};
@@ -76,7 +73,8 @@ Test(request, inbound_messages_are_posted_in_utf8)
     cr_assert_str_eq(call.url, "/?t=Ol%C3%A1");
     cr_assert(bytes_starts_with(call.body, BYTES("{\"from\":\"\",\"to\":\"\",\"text\":\"Olá\",")));
     cr_assert(bytes_ends_with(call.body, BYTES("\"dataCoding\":8,\"incomplete\":true}")));
-    call = build(inbound, (struct rpc_event){.format = RPC_INBOUND_FORMAT_FORM});
+    provider.format = FORWARD_FORM;
+    call = build(inbound, (struct rpc_event){0});
     cr_assert(bytes_starts_with(call.body, BYTES("text=Ol%C3%A1&timestamp=")));
 }
 
