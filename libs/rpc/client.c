@@ -4,6 +4,7 @@
 #include "base/collections.h"
 #include "rpc/channel.h"
 #include "rpc/frame.h"
+#include "rpc/peer_clock.h"
 #include "rpc/transport.h"
 
 #define DIAL_TIMEOUT (5 * SECOND)
@@ -15,7 +16,9 @@ struct rpc_pending {
     struct rpc_client *client;
     uint32_t number;
     enum rpc_method method;
-    int64_t deadline; /* on the monotonic clock */
+    int64_t made_at; /* these three are on the monotonic clock */
+    int64_t deadline;
+    int64_t times_out_at;
     rpc_reply_handler *handler;
     void *context;
     struct buffer unsent;  /* the request, while it waits for a connection */
@@ -39,6 +42,7 @@ struct rpc_client {
     bool connected; /* the server has greeted us on it */
     bool denied;    /* its latest reply refused our token */
     int64_t heard_at;
+    struct peer_clock clock;
 
     struct rpc_pending *out;
     uint32_t last_number;
@@ -130,10 +134,14 @@ static void on_dial_timer(uv_timer_t *timer)
 static void on_greeted(struct rpc_client *client)
 {
     client->connected = true;
+    client->clock = peer_clock_start(client->heard_at);
     uv_timer_stop(&client->dial_timer);
     for (struct rpc_pending *pending = client->out; pending != NULL; pending = pending->hh.next) {
-        if (pending->unsent.size > 0)
-            channel_send(client->channel, pending->number, buffer_bytes(&pending->unsent));
+        if (pending->unsent.size == 0)
+            continue;
+        frame_change_deadline(buffer_bytes(&pending->unsent),
+                              peer_clock_at(client->clock, pending->deadline), &client->encoded);
+        channel_send(client->channel, pending->number, buffer_bytes(&client->encoded));
         buffer_free(&pending->unsent);
     }
 }
@@ -153,13 +161,16 @@ static void on_message(void *context, uint32_t number, struct bytes message)
 
     struct error error;
     struct rpc_reply reply = {0};
+    struct frame_stamp stamp = {0};
     size_t size = protocol_size_of(rpc_method_describe(pending->method)->response);
     void *response = arena_allocate(&client->arena, 1, size);
-    if (frame_decode_response(message, pending->method, response, &reply.epoch, &client->arena,
-                              &error))
+    if (frame_decode_response(message, pending->method, response, &stamp, &client->arena, &error))
         reply.response = response;
     else
         reply.error = &error;
+    reply.epoch = stamp.epoch;
+    if (stamp.epoch != 0)
+        peer_clock_hear(&client->clock, stamp.clock, pending->made_at, client->heard_at);
     client->denied = reply.error != NULL && error.kind == ERROR_DENIED;
     deliver(pending, &reply);
     arena_reset(&client->arena);
@@ -199,8 +210,8 @@ static void on_deadline(uv_timer_t *timer)
     error_set(&timeout, ERROR_TIMEOUT, "the stage-store did not answer in time");
     bool unanswered = false;
     for (struct rpc_pending *pending = client->out; pending != NULL; pending = pending->hh.next) {
-        if (pending->deadline > now) {
-            watch_deadline(client, pending->deadline - now);
+        if (pending->times_out_at > now) {
+            watch_deadline(client, pending->times_out_at - now);
         } else if (pending->unsent.size > 0) {
             fail_unreached(pending);
         } else {
@@ -216,31 +227,41 @@ static void on_deadline(uv_timer_t *timer)
         deliver(failed, &(struct rpc_reply){.error = failed->failure});
 }
 
-struct rpc_pending *rpc_client_call(struct rpc_client *client, enum rpc_method method,
-                                    const void *request, int64_t timeout,
-                                    rpc_reply_handler *handler, void *context)
+struct rpc_pending *rpc_client_call_until(struct rpc_client *client, enum rpc_method method,
+                                          const void *request, int64_t deadline, int64_t grace,
+                                          rpc_reply_handler *handler, void *context)
 {
     ENSURE(!client->closed && handler != NULL);
-    timeout = MAX(timeout, 1);
     struct rpc_pending *pending = NEW(struct rpc_pending);
     *pending = (struct rpc_pending){
         .client = client,
         .number = ++client->last_number,
         .method = method,
-        .deadline = clock_monotonic() + timeout,
+        .made_at = clock_monotonic(),
+        .deadline = deadline,
+        .times_out_at = deadline + grace,
         .handler = handler,
         .context = context,
     };
     HASH_ADD(hh, client->out, number, sizeof(pending->number), pending);
-    watch_deadline(client, timeout);
+    watch_deadline(client, pending->times_out_at - pending->made_at);
 
     struct error error;
     struct buffer *encoded = client->connected ? &client->encoded : &pending->unsent;
-    if (!frame_encode_request(method, request, timeout, bytes_of(client->token), encoded, &error))
+    int64_t told = client->connected ? peer_clock_at(client->clock, deadline) : NEVER;
+    if (!frame_encode_request(method, request, told, bytes_of(client->token), encoded, &error))
         fail_soon(pending, &error);
     else if (client->connected)
         channel_send(client->channel, pending->number, buffer_bytes(encoded));
     return pending;
+}
+
+struct rpc_pending *rpc_client_call(struct rpc_client *client, enum rpc_method method,
+                                    const void *request, int64_t timeout,
+                                    rpc_reply_handler *handler, void *context)
+{
+    return rpc_client_call_until(client, method, request, clock_monotonic() + MAX(timeout, 1), 0,
+                                 handler, context);
 }
 
 void rpc_client_cancel(struct rpc_pending *pending)

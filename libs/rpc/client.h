@@ -7,6 +7,7 @@
  *
  * A call fails with the server's error (ABORTED is ERROR_CONFLICT), with ERROR_UNAVAILABLE if no
  * connection came or it broke, or with ERROR_TIMEOUT. After the last two it may have taken effect.
+ * By the time that a call times out, the deadline that the server sees has passed too.
  */
 #pragma once
 
@@ -48,6 +49,14 @@ const char *rpc_client_obstacle(const struct rpc_client *client);
 struct rpc_pending *rpc_client_call(struct rpc_client *client, enum rpc_method method,
                                     const void *request, int64_t timeout,
                                     rpc_reply_handler *handler, void *context);
+
+/*
+ * The same, but the server is told `deadline`, on the monotonic clock, and the call times out
+ * `grace` later. What the server begins just in time can then still be answered.
+ */
+struct rpc_pending *rpc_client_call_until(struct rpc_client *client, enum rpc_method method,
+                                          const void *request, int64_t deadline, int64_t grace,
+                                          rpc_reply_handler *handler, void *context);
 
 /* The handler will not run. The server is not told, and may still act. NULL is allowed. */
 void rpc_client_cancel(struct rpc_pending *pending);

@@ -1,6 +1,5 @@
 #include "rpc/frame.h"
 
-#include "base/clock.h"
 #include "base/reader.h"
 #include "rpc/endpoint.h"
 
@@ -49,29 +48,31 @@ static bool encode_message(const pb_msgdesc_t *descriptor, const void *message, 
     return true;
 }
 
-bool frame_encode_request(enum rpc_method method, const void *request, int64_t timeout,
+bool frame_encode_request(enum rpc_method method, const void *request, int64_t deadline,
                           struct bytes token, struct buffer *out, struct error *error)
 {
     const struct rpc_method_description *description = rpc_method_describe(method);
     encode_frame((struct rpc_frame){.method = bytes_of(description->name),
-                                    .timeout = timeout,
+                                    .deadline = deadline,
                                     .token = token},
                  out);
     return encode_message(description->request, request, out, error);
 }
 
-bool frame_encode_response(enum rpc_method method, const void *response, uint64_t epoch,
+bool frame_encode_response(enum rpc_method method, const void *response, struct frame_stamp stamp,
                            struct buffer *out, struct error *error)
 {
-    encode_frame((struct rpc_frame){.epoch = epoch}, out);
+    encode_frame((struct rpc_frame){.epoch = stamp.epoch, .clock = stamp.clock}, out);
     return encode_message(rpc_method_describe(method)->response, response, out, error);
 }
 
-void frame_encode_failure(const struct error *failure, uint64_t epoch, struct buffer *out)
+void frame_encode_failure(const struct error *failure, struct frame_stamp stamp, struct buffer *out)
 {
     ENSURE(failure->kind != ERROR_NONE);
-    struct rpc_frame frame = {
-        .code = codes[failure->kind], .reason = bytes_of(failure->text), .epoch = epoch};
+    struct rpc_frame frame = {.code = codes[failure->kind],
+                              .reason = bytes_of(failure->text),
+                              .epoch = stamp.epoch,
+                              .clock = stamp.clock};
     encode_frame(frame, out);
 }
 
@@ -89,6 +90,18 @@ static bool decode_frame(struct bytes *encoded, struct rpc_frame *frame, struct 
                     frame->version, RPC_API_VERSION);
     *encoded = reader.rest;
     return true;
+}
+
+void frame_change_deadline(struct bytes request, int64_t deadline, struct buffer *out)
+{
+    struct rpc_frame frame;
+    struct arena arena = {0};
+    struct error error;
+    ENSURE(decode_frame(&request, &frame, &arena, &error));
+    frame.deadline = deadline;
+    encode_frame(frame, out);
+    buffer_append(out, request);
+    arena_free(&arena);
 }
 
 /* Its time depends on the size of `given` alone, which the caller knows already. */
@@ -129,7 +142,7 @@ bool frame_decode_request(struct bytes encoded, struct bytes token, struct frame
                     BYTES_ARGUMENTS(frame.method));
 
     const pb_msgdesc_t *descriptor = rpc_method_describe(request->method)->request;
-    request->timeout = MIN(MAX(frame.timeout, 0), DAY);
+    request->deadline = frame.deadline;
     request->message = arena_allocate(arena, 1, protocol_size_of(descriptor));
     if (!protocol_decode(descriptor, encoded, request->message, arena, error)) {
         error->kind = ERROR_INVALID;
@@ -139,12 +152,12 @@ bool frame_decode_request(struct bytes encoded, struct bytes token, struct frame
 }
 
 bool frame_decode_response(struct bytes encoded, enum rpc_method method, void *response,
-                           uint64_t *epoch, struct arena *arena, struct error *error)
+                           struct frame_stamp *stamp, struct arena *arena, struct error *error)
 {
     struct rpc_frame frame;
     if (!decode_frame(&encoded, &frame, arena, error))
         return false;
-    *epoch = frame.epoch;
+    *stamp = (struct frame_stamp){frame.epoch, frame.clock};
     if (frame.code != RPC_CODE_OK)
         return FAIL(error, kind_of(frame.code), "%.*s", BYTES_ARGUMENTS(frame.reason));
     return protocol_decode(rpc_method_describe(method)->response, encoded, response, arena, error);

@@ -10,16 +10,28 @@ enum {
     FRAME_LARGEST = 2 + UINT16_MAX, /* with its size */
 };
 
+/* What a server says of itself in every response. */
+struct frame_stamp {
+    uint64_t epoch;
+    int64_t clock; /* the connection's */
+};
+
 /* The encoders replace the content of `out`, and fail with ERROR_CAPACITY past the size limit. */
-MUST_CHECK bool frame_encode_request(enum rpc_method method, const void *request, int64_t timeout,
+MUST_CHECK bool frame_encode_request(enum rpc_method method, const void *request, int64_t deadline,
                                      struct bytes token, struct buffer *out, struct error *error);
-MUST_CHECK bool frame_encode_response(enum rpc_method method, const void *response, uint64_t epoch,
-                                      struct buffer *out, struct error *error);
-void frame_encode_failure(const struct error *failure, uint64_t epoch, struct buffer *out);
+MUST_CHECK bool frame_encode_response(enum rpc_method method, const void *response,
+                                      struct frame_stamp stamp, struct buffer *out,
+                                      struct error *error);
+void frame_encode_failure(const struct error *failure, struct frame_stamp stamp,
+                          struct buffer *out);
+
+/* Replaces the content of `out` with `request`, which is from frame_encode_request, but for this.
+ */
+void frame_change_deadline(struct bytes request, int64_t deadline, struct buffer *out);
 
 struct frame_request {
     enum rpc_method method;
-    int64_t timeout;
+    int64_t deadline; /* on the connection's clock */
     void *message;
 };
 
@@ -31,6 +43,7 @@ MUST_CHECK bool frame_decode_request(struct bytes encoded, struct bytes token,
                                      struct frame_request *request, struct arena *arena,
                                      struct error *error);
 
-/* Fails with the server's error, if it sent one; `epoch` is set then too. */
+/* Fails with the server's error, if it sent one; `stamp` is set then too. */
 MUST_CHECK bool frame_decode_response(struct bytes encoded, enum rpc_method method, void *response,
-                                      uint64_t *epoch, struct arena *arena, struct error *error);
+                                      struct frame_stamp *stamp, struct arena *arena,
+                                      struct error *error);

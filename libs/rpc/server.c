@@ -20,6 +20,7 @@ struct peer {
     uint32_t number;
     struct rpc_server *server;
     struct channel *channel;
+    int64_t greeted_at; /* where the connection's clock starts */
     bool trusted;
     uint32_t refusals;
     struct peer *prev, *next; /* among the strangers */
@@ -31,6 +32,7 @@ struct exchange {
     struct rpc_call call;
     struct rpc_server *server;
     uint32_t number; /* the peer's for it */
+    int64_t greeted_at;
     struct arena arena;
     struct exchange *prev, *next;
 };
@@ -97,10 +99,15 @@ static void send_encoded(struct exchange *exchange)
     server->spare_count++;
 }
 
+static struct frame_stamp stamp_of(const struct exchange *exchange)
+{
+    return (struct frame_stamp){exchange->server->epoch, clock_monotonic() - exchange->greeted_at};
+}
+
 void rpc_call_fail(struct rpc_call *call, const struct error *error)
 {
     struct exchange *exchange = CONTAINER_OF(call, struct exchange, call);
-    frame_encode_failure(error, exchange->server->epoch, &exchange->server->encoded);
+    frame_encode_failure(error, stamp_of(exchange), &exchange->server->encoded);
     send_encoded(exchange);
 }
 
@@ -109,7 +116,7 @@ void rpc_call_answer(struct rpc_call *call)
     struct exchange *exchange = CONTAINER_OF(call, struct exchange, call);
     struct rpc_server *server = exchange->server;
     struct error error;
-    if (frame_encode_response(call->method, call->response, server->epoch, &server->encoded,
+    if (frame_encode_response(call->method, call->response, stamp_of(exchange), &server->encoded,
                               &error))
         send_encoded(exchange);
     else
@@ -174,6 +181,7 @@ static void on_message(void *context, uint32_t number, struct bytes message)
     struct exchange *exchange = open_exchange(server);
     struct rpc_call *call = &exchange->call;
     exchange->number = number;
+    exchange->greeted_at = peer->greeted_at;
     *call = (struct rpc_call){.arena = &exchange->arena, .peer = peer->number};
 
     struct frame_request request;
@@ -191,7 +199,8 @@ static void on_message(void *context, uint32_t number, struct bytes message)
     call->request = request.message;
     call->response = arena_allocate(
         call->arena, 1, protocol_size_of(rpc_method_describe(request.method)->response));
-    call->deadline = clock_monotonic() + request.timeout;
+    call->deadline = peer->greeted_at +
+                     MIN(MAX(request.deadline, 0), clock_monotonic() - peer->greeted_at + DAY);
     server->handlers.call(server->handlers.context, call);
 }
 
@@ -222,6 +231,7 @@ static void add_peer(struct rpc_server *server, nng_stream *stream)
     HASH_ADD(hh, server->peers, number, sizeof(peer->number), peer);
     DL_APPEND(server->strangers, peer);
     server->stranger_count++;
+    peer->greeted_at = clock_monotonic();
     channel_send(peer->channel, 0, BYTES(""));
 }
 

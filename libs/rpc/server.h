@@ -23,7 +23,7 @@ struct rpc_call {
     const void *request; /* the method's request struct */
     void *response;      /* its response struct, zeroed; what it points to is read by the answer */
     struct arena *arena;
-    int64_t deadline; /* on clock_monotonic: when the caller stops waiting */
+    int64_t deadline; /* on clock_monotonic; the caller waits until then, however late it came */
     uint32_t peer;    /* the connection; never 0 */
 
     /* For the owner's use; zeroed. */

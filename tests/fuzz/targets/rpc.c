@@ -32,8 +32,8 @@ void fuzz(struct bytes input, struct arena *arena)
     if (frame_decode_request(reader.rest, BYTES("token"), &request, arena, &error))
         ENSURE(memmem(input.data, input.size, "token", strlen("token")) != NULL);
 
-    uint64_t epoch;
+    struct frame_stamp stamp;
     void *response = arena_allocate(arena, 1, protocol_size_of(description->response));
-    ENSURE(frame_decode_response(reader.rest, method, response, &epoch, arena, &error) ||
+    ENSURE(frame_decode_response(reader.rest, method, response, &stamp, arena, &error) ||
            error.kind != ERROR_NONE);
 }

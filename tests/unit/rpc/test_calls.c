@@ -51,6 +51,31 @@ Test(calls, a_deadline_ends_its_own_call_and_a_late_answer_is_ignored)
     cr_assert_eq(patient.version, 1);
 }
 
+Test(calls, the_time_that_a_request_lay_unread_counts_against_its_deadline)
+{
+    struct outcome outcome;
+    rig_round_trip();
+    rig_watch(1, 100, &outcome);
+    int64_t gives_up_by = clock_monotonic() + 100;
+    uv_sleep(200);
+    const struct rpc_call *call = rig_next_call(RPC_METHOD_WATCH);
+    cr_assert_leq(call->deadline, gives_up_by);
+}
+
+Test(calls, the_time_that_a_call_waited_for_a_connection_counts_too)
+{
+    struct outcome outcome;
+    rig_stop_listening();
+    RUN_UNTIL(!rpc_client_is_connected(rig.client));
+    rig_watch(1, PATIENCE, &outcome);
+    int64_t gives_up_by = clock_monotonic() + PATIENCE;
+    uv_sleep(100);
+    rig_listen();
+    const struct rpc_call *call = rig_next_call(RPC_METHOD_WATCH);
+    cr_assert_leq(call->deadline, gives_up_by);
+    cr_assert_gt(call->deadline, clock_monotonic());
+}
+
 Test(calls, a_cancelled_call_never_reports)
 {
     struct outcome outcome;
