@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "config/config_file.h"
 #include "config/instance.h"
 #include "config/settings.h"
 
@@ -14,7 +15,9 @@ struct config_paths {
     const char *properties;
     const char *credentials;
     const char *routing;
-    uint64_t properties_fingerprint; /* from just before it was read, with the seed 0 */
+    struct config_files files; /* those three, and the files that keys name */
+    const char *relative_data; /* the data path as it was written, unless that is absolute */
+    bool socket_is_in_data;    /* sendium.rpc.url is not set */
 };
 
 struct config {
@@ -39,6 +42,13 @@ struct config *config_inspect(const char *directory, struct problems *problems) 
 
 /* config_load of `content` in place of the file. */
 MUST_CHECK struct config *config_parse(struct bytes content, struct problems *problems);
+
+/*
+ * Fails if a file that gave values to `current` is empty in `next`. That is a save that has not
+ * ended, or one that failed, and following it would drop every provider or password.
+ */
+MUST_CHECK bool config_check_successor(const struct config *current, const struct config *next,
+                                       struct error *error);
 
 /* Takes NULL too. */
 void config_free(struct config *config);

@@ -4,6 +4,8 @@
 #include "base/utf8.h"
 #include "config/text_file.h"
 
+#include <ctype.h>
+
 enum {
     MOST_LINES = 1000000, /* other than blank ones and comments */
 };
@@ -227,4 +229,18 @@ struct property *properties_find(const struct properties *properties, const char
 {
     struct properties run = properties_under(properties, key);
     return run.count > 0 && strcmp(run.items[0].key, key) == 0 ? &run.items[0] : NULL;
+}
+
+void properties_append(struct buffer *out, const char *key, const char *value)
+{
+    buffer_format(out, "%s=", key);
+    for (const char *at = value; *at != '\0'; at++) {
+        if (*at == '\\')
+            buffer_append_string(out, "\\\\");
+        else if (iscntrl((uint8_t)*at) || (*at == ' ' && (at == value || at[1] == '\0')))
+            buffer_format(out, "\\u%04X", (unsigned)*at);
+        else
+            buffer_append_u8(out, (uint8_t)*at);
+    }
+    buffer_append_u8(out, '\n');
 }

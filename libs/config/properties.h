@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "config/problems.h"
 
 struct property {
@@ -33,3 +34,6 @@ struct property *properties_find(const struct properties *properties, const char
 
 /* The run of properties whose keys start with `prefix`. */
 struct properties properties_under(const struct properties *properties, const char *prefix);
+
+/* Appends a line from which properties_parse reads this value. The key needs no escapes. */
+void properties_append(struct buffer *out, const char *key, const char *value);

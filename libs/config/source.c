@@ -93,6 +93,7 @@ static const struct property *read_secret(struct source *source, const struct pr
     struct property *secret = NULL;
     struct buffer content = {0};
     struct error error;
+    struct config_file *file = config_files_add(source->files, pointer->value, source->arena);
     if (!file_read(pointer->value, SECRET_FILE_LARGEST, &content, &error)) {
         problems_error(source->problems, pointer->place, "%s: %s", pointer->key, error.text);
     } else if (strlen(buffer_string(&content)) != content.size) {
@@ -102,6 +103,8 @@ static const struct property *read_secret(struct source *source, const struct pr
         secret = ARENA_NEW(source->arena, struct property, 1);
         *secret = *pointer;
         secret->value = arena_string(source->arena, bytes_trim(buffer_bytes(&content)));
+        if (file != NULL)
+            file->blank = secret->value[0] == '\0';
     }
     buffer_free(&content);
     return secret;

@@ -5,21 +5,23 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "config/config_file.h"
 #include "config/instance.h"
 #include "config/key.h"
 #include "config/properties.h"
 #include "config/settings.h"
 #include "config/volume.h"
 
-/* Start from a zeroed struct with `arena` and `problems` set, and call source_open. */
+/* Start from a zeroed struct with `arena`, `problems` and `files` set, and call source_open. */
 struct source {
     const char *path;
     struct properties properties;
     struct properties environment; /* by the variables' names */
     struct arena *arena;
     struct problems *problems;
-    uint64_t fingerprint; /* of the values that source_fill has stored */
-    struct volume volume; /* of all that was found; once it is excessive, nothing more is */
+    struct config_files *files; /* which each `<key>.file` joins */
+    uint64_t fingerprint;       /* of the values that source_fill has stored */
+    struct volume volume;       /* of all that was found; once it is excessive, nothing more is */
     size_t guesses;
     bool switched_off;       /* the instance being read, in which a mistake can let nothing pass */
     struct buffer key, name; /* in which those to look for are put together */

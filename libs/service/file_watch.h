@@ -1,11 +1,11 @@
 /*
  * Tells when the configuration's files have changed: written in place, replaced, or reached through
  * a symbolic link that now points elsewhere, which is how Kubernetes updates a volume. A change is
- * reported once the files have been still for a moment, so that a file is not read half written.
+ * reported once no file seems to be in the middle of a save (watched_file.h).
  */
 #pragma once
 
-#include "config/config.h"
+#include "config/config_file.h"
 
 #include <uv.h>
 
@@ -16,8 +16,14 @@ struct file_watch *file_watch_create(uv_loop_t *loop, void (*changed)(void *cont
                                      void *context);
 void file_watch_destroy(struct file_watch *watch);
 
-/*
- * Watches these files in place of any others. Call it between reading smsg.properties and reading
- * the other two, and no change is missed.
- */
-void file_watch_follow(struct file_watch *watch, const struct config_paths *paths);
+/* Watches these files in place of any others. No change since their fingerprints is missed. */
+void file_watch_follow(struct file_watch *watch, struct config_files files);
+
+/* Whether every file is still as it was reported. If not, another report will follow. */
+bool file_watch_is_current(const struct file_watch *watch);
+
+/* The files as they were reported are now in force. */
+void file_watch_accept(struct file_watch *watch);
+
+/* Reports even if nothing has changed: at once, or when the save in progress has ended. */
+void file_watch_ask(struct file_watch *watch);

@@ -1,6 +1,7 @@
 #include "service/service.h"
 
 #include "base/clock.h"
+#include "config/data_directory.h"
 #include "service/file_watch.h"
 #include "service/process.h"
 #include "service/runner.h"
@@ -106,6 +107,7 @@ static struct config *load_config(const struct runner *runner, struct error *err
         problems_log_warnings(&problems);
 
     if (!problems_check(&problems, error) ||
+        (runner->config != NULL && !config_check_successor(runner->config, config, error)) ||
         (definition->validate != NULL && !definition->validate(config, error))) {
         config_free(config);
         config = NULL;
@@ -124,7 +126,12 @@ static void reload(void *context)
     struct error error;
     struct config *next = load_config(runner, &error);
     if (next != NULL)
-        file_watch_follow(runner->files, &next->paths);
+        file_watch_follow(runner->files, next->paths.files);
+    if (!file_watch_is_current(runner->files)) {
+        /* Another save has begun, of which this may have read a part. */
+        config_free(next);
+        return;
+    }
     runner->last_reload_failed =
         next == NULL || (definition->reload && !definition->reload(runner->state, next, &error));
     if (runner->last_reload_failed) {
@@ -136,6 +143,7 @@ static void reload(void *context)
     config_free(runner->config);
     runner->service.config = runner->config = next;
     runner->reloads++;
+    file_watch_accept(runner->files);
 
     if (gives_warnings(runner))
         settings_log_awaiting_restart(&runner->settings_at_start, &next->settings);
@@ -188,10 +196,11 @@ static void begin_stop(struct runner *runner)
 
 static void on_signal(uv_signal_t *handle, int number)
 {
-    if (number == SIGHUP)
-        reload(handle->data);
-    else
-        begin_stop(handle->data);
+    struct runner *runner = handle->data;
+    if (number != SIGHUP)
+        begin_stop(runner);
+    else if (!runner->stopping)
+        file_watch_ask(runner->files);
 }
 
 static void open_loop(struct runner *runner)
@@ -207,7 +216,8 @@ static void open_loop(struct runner *runner)
     process_defer_hangup(false);
     uv_timer_init(&runner->loop, &runner->deadline);
     runner->files = file_watch_create(&runner->loop, reload, runner);
-    file_watch_follow(runner->files, &runner->config->paths);
+    file_watch_follow(runner->files, runner->config->paths.files);
+    file_watch_accept(runner->files);
 }
 
 /* Runs the close callbacks. The signals are held to the end, so that a late one cannot kill us. */
@@ -241,10 +251,17 @@ static void close_loop(struct runner *runner)
         log_warning("a handle was left open");
 }
 
+static bool keeps_the_data(const struct runner *runner)
+{
+    return strcmp(runner->definition->name, "stage-store") == 0;
+}
+
 static bool start(struct runner *runner, struct error *error)
 {
     if (!runner->definition->start(runner->state, &runner->service, error))
         return false;
+    if (keeps_the_data(runner))
+        data_directory_note(runner->config);
     struct http_server_options options = {
         .host = runner->config->settings.admin.host,
         .port = admin_port(runner),
@@ -282,6 +299,10 @@ int service_main(const struct service_definition *definition, int argc, char **a
     runner.service.config = runner.config = load_config(&runner, &error);
     if (runner.config == NULL)
         return report_start_failure(&error);
+    if (keeps_the_data(&runner) && !data_directory_check(runner.config, &error)) {
+        config_free(runner.config);
+        return report_start_failure(&error);
+    }
 
     runner.settings_at_start = runner.config->settings.fingerprints;
     char *holder = holder_name(&runner);

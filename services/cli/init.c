@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "cli/commands.h"
+#include "config/data_directory.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -22,7 +23,7 @@ static void append_password(struct buffer *out, size_t length)
     }
 }
 
-static void compose_properties(struct buffer *out)
+static bool compose_properties(struct buffer *out, struct error *error)
 {
     buffer_append_string(
         out, "# Settings. An environment variable overrides any key: write the key in upper case,\n"
@@ -34,9 +35,11 @@ static void compose_properties(struct buffer *out)
              "sendium.sms.router-queue.backend=file\n"
              "sendium.sms.routed-work.backend=file\n"
              "\n"
-             "# The data directory. A relative path starts from the working directory.\n"
-             "sendium.storage.file.path=data\n"
-             "\n"
+             "# The data directory. To move it, stop the gateway, move it and change this path.\n");
+    if (!data_directory_compose(out, error))
+        return false;
+    buffer_append_string(
+        out, "\n"
              "# The HTTP API. 0.0.0.0 opens it to other machines.\n"
              "sendium.http.host=127.0.0.1\n"
              "sendium.http.port=8080\n"
@@ -61,10 +64,12 @@ static void compose_properties(struct buffer *out)
                               "outSms.instance.upstream.windowSize=100\n"
                               "# The most messages a second; 0 is no limit.\n"
                               "outSms.instance.upstream.tps=0\n");
+    return true;
 }
 
-static void compose_credentials(struct buffer *out)
+static bool compose_credentials(struct buffer *out, struct error *error)
 {
+    (void)error;
     buffer_append_string(
         out, "# Who may send. A change takes effect without a restart. To tie a login to some\n"
              "# addresses, give it a line such as: allowedIps: [192.0.2.0/24]\n"
@@ -79,10 +84,12 @@ static void compose_credentials(struct buffer *out)
                               "    password: \"");
     append_password(out, SMPP_PASSWORD_LENGTH);
     buffer_append_string(out, "\"\n");
+    return true;
 }
 
-static void compose_routes(struct buffer *out)
+static bool compose_routes(struct buffer *out, struct error *error)
 {
+    (void)error;
     buffer_append_string(
         out, "# Where messages go. A change takes effect without a restart.\n"
              "#\n"
@@ -96,12 +103,13 @@ static void compose_routes(struct buffer *out)
              "\n"
              "[default]\n"
              "upstream::default:\n");
+    return true;
 }
 
 static const struct template
 {
     const char *name;
-    void (*compose)(struct buffer * out);
+    bool (*compose)(struct buffer * out, struct error * error);
 }
 templates[] = {
     {"smsg.properties", compose_properties},
@@ -116,9 +124,8 @@ static bool write_if_absent(const char *directory, const struct template *templa
     struct buffer content = {0};
     struct stat status;
     bool exists = lstat(path, &status) == 0;
-    if (!exists)
-        template->compose(&content);
-    bool done = exists || file_replace(path, buffer_bytes(&content), error);
+    bool done = exists || (template->compose(&content, error) &&
+                           file_replace(path, buffer_bytes(&content), error));
     if (done)
         printf(exists ? "kept  %s, which exists\n" : "wrote %s\n", path);
     buffer_free(&content);

@@ -1,6 +1,7 @@
 #include "cli/store.h"
 
 #include "base/clock.h"
+#include "config/data_directory.h"
 #include "rpc/client.h"
 
 #include <stdio.h>
@@ -20,6 +21,7 @@ bool store_open(struct store *store, const char *directory, struct error *error)
         usable = true;
     }
     problems_free(&problems);
+    data_directory_follow(store->config);
     return usable;
 }
 
@@ -27,6 +29,23 @@ void store_close(struct store *store)
 {
     config_free(store->config);
     arena_free(&store->arena);
+}
+
+static void explain_absence(struct store *store, struct error *error)
+{
+    const struct config *config = store->config;
+    const char *elsewhere =
+        config->paths.socket_is_in_data ? data_directory_elsewhere(config, &store->arena) : NULL;
+    if (elsewhere != NULL)
+        error_prefix(error,
+                     "the gateway is not running in %s; if it runs in %s, where it has been, set "
+                     "sendium.storage.file.path to that",
+                     config->settings.storage.path, elsewhere);
+    else if (config->paths.socket_is_in_data && config->paths.relative_data != NULL)
+        error_prefix(error, "the gateway is not running, or not ready, or has another working "
+                            "directory, on which sendium.storage.file.path depends");
+    else
+        error_prefix(error, "the gateway is not running, or not ready");
 }
 
 bool store_call(struct store *store, enum rpc_method method, const void *request, void *response,
@@ -37,7 +56,7 @@ bool store_call(struct store *store, enum rpc_method method, const void *request
     if (rpc_call_blocking(&endpoint, method, request, CALL_TIMEOUT, response, &store->arena, error))
         return true;
     if (error->kind == ERROR_UNAVAILABLE)
-        error_prefix(error, "the gateway is not running, or not ready");
+        explain_absence(store, error);
     return false;
 }
 

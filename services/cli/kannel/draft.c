@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/utf8.h"
+#include "config/properties.h"
 
 #include <ctype.h>
 
@@ -74,16 +75,7 @@ void draft_set(struct draft *draft, const char *instance, const char *key, const
     struct buffer *out = &draft->imported->files[IMPORTED_PROPERTIES];
     if (instance != NULL)
         buffer_format(out, "outSms.instance.%s.", instance);
-    buffer_format(out, "%s=", key);
-    for (const char *at = value; *at != '\0'; at++) {
-        if (*at == '\\')
-            buffer_append_string(out, "\\\\");
-        else if (iscntrl((uint8_t)*at) || (*at == ' ' && (at == value || at[1] == '\0')))
-            buffer_format(out, "\\u%04X", (unsigned)*at);
-        else
-            buffer_append_u8(out, (uint8_t)*at);
-    }
-    buffer_append_u8(out, '\n');
+    properties_append(out, key, value);
 }
 
 void draft_set_number(struct draft *draft, const char *instance, const char *key, int64_t number)

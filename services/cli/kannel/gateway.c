@@ -1,3 +1,4 @@
+#include "config/data_directory.h"
 #include "kannel/parts.h"
 
 #include <ctype.h>
@@ -11,7 +12,9 @@ static void import_storage(struct draft *draft)
     draft_set(draft, NULL, "sendium.sms.pending.backend", "file");
     draft_set(draft, NULL, "sendium.sms.router-queue.backend", "file");
     draft_set(draft, NULL, "sendium.sms.routed-work.backend", "file");
-    draft_set(draft, NULL, "sendium.storage.file.path", "data");
+    struct error error;
+    if (!data_directory_compose(&draft->imported->files[IMPORTED_PROPERTIES], &error))
+        problems_error(draft->conf->problems, (struct place){.file = "."}, "%s", error.text);
 
     struct kannel_setting *limit = setting_take(draft->core, "sms-outgoing-queue-limit");
     int64_t capacity = setting_number(draft->conf, limit, -1, INT32_MAX, -1);

@@ -3,6 +3,7 @@
 #include "backends/file/file.h"
 #include "backends/file/maintenance.h"
 #include "base/file.h"
+#include "config/data_directory.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -26,6 +27,7 @@ enum exit_status workshop_run(const struct invocation *invocation,
 
     struct workshop workshop = {.invocation = invocation, .config = config, .lock = -1};
     if (done) {
+        data_directory_follow(config);
         workshop.settings = &config->settings;
         log_configure("store", config->settings.log.level,
                       config->settings.log.format == LOG_FORMAT_JSON);
@@ -42,6 +44,10 @@ enum exit_status workshop_run(const struct invocation *invocation,
 
 bool workshop_lock(struct workshop *workshop, struct error *error)
 {
+    /* A restore into another directory is a way to move, but only an absolute path shows intent. */
+    const struct config *config = workshop->config;
+    if (config->paths.relative_data != NULL && !data_directory_check(config, error))
+        return false;
     workshop->lock = directory_claim(workshop->settings->storage.path, error);
     return workshop->lock >= 0;
 }
