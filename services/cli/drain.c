@@ -65,7 +65,8 @@ static bool is_drained(struct drain *drain)
         progress_show(&drain->progress, "%s", error.text);
         return false;
     }
-    if (!state->draining)
+    /* A store that cannot read its storage describes no stages, which is not an empty one. */
+    if (!state->draining || state->stages.count == 0)
         return false;
     if (count_messages(state) + state->awaited_receipts + state->outbox == 0)
         return true;

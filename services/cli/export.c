@@ -98,10 +98,9 @@ static bool read_filter(const struct invocation *invocation, size_t option, stru
            FAIL(error, ERROR_INVALID, "--%s is empty", invocation->command->options[option].name);
 }
 
-static bool read_options(const struct invocation *invocation,
+static bool read_options(const struct invocation *invocation, int64_t now,
                          struct rpc_list_finished_request *request, struct error *error)
 {
-    int64_t now = clock_now();
     *request = (struct rpc_list_finished_request){.after.at = INT64_MIN, .before = NEVER};
     return read_time(invocation, OPTION_SINCE, now, &request->after.at, error) &&
            read_time(invocation, OPTION_UNTIL, now, &request->before, error) &&
@@ -237,14 +236,32 @@ static bool stream(struct exporter *exporter, struct error *error)
                 "for sendium.dlr.retention or sendium.dlr.capacity, or in a restart on memory");
 }
 
+/* No failure, as nothing need have finished so long ago. An export without a range asks for less.
+ */
+static void warn_of_retention(const struct invocation *invocation,
+                              const struct rpc_list_finished_request *asked, int64_t kept_since)
+{
+    if (invocation->values[OPTION_SINCE] ? asked->after.at < kept_since
+                                         : asked->before <= kept_since)
+        (void)fprintf(stderr,
+                      "warning: statuses are kept only for sendium.dlr.retention, so the export "
+                      "lacks whatever finished before %s\n",
+                      clock_format(kept_since).text);
+}
+
 static enum exit_status export_finished(const struct invocation *invocation)
 {
     (void)signal(SIGPIPE, SIG_IGN);
     struct error error;
     struct exporter exporter = {.json = invocation->json};
-    bool done = read_options(invocation, &exporter.request, &error) &&
-                store_open(&exporter.store, invocation->directory, &error) &&
-                stream(&exporter, &error);
+    struct rpc_list_finished_request asked;
+    int64_t now = clock_now();
+    bool done = read_options(invocation, now, &asked, &error) &&
+                store_open(&exporter.store, invocation->directory, &error);
+    exporter.request = asked;
+    done = done && stream(&exporter, &error);
+    if (done)
+        warn_of_retention(invocation, &asked, now - exporter.store.config->settings.dlr.retention);
     store_close(&exporter.store);
     buffer_free(&exporter.out);
     return done ? EXIT_DONE : command_fail(invocation, &error);

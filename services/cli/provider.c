@@ -34,6 +34,22 @@ static bool set_paused(struct store *store, const struct rpc_pause_providers_req
     return store_call(store, RPC_METHOD_PAUSE_PROVIDERS, request, &empty, error);
 }
 
+/* The command lifts only its own pause. */
+static bool check_resumed(const struct store *store,
+                          const struct rpc_pause_providers_request *request, struct error *error)
+{
+    EACH(name, request->providers) {
+        const struct instance *instance = instance_find(store->config->instances, *name);
+        if (instance == NULL || !instance->enabled || instance->paused)
+            return FAIL(
+                error, ERROR_CONFLICT,
+                "the pause is lifted, but %.*s will still send nothing, as smsg.properties %s",
+                BYTES_ARGUMENTS(*name),
+                instance && instance->enabled ? "pauses it too" : "does not enable it");
+    }
+    return true;
+}
+
 static void print_result(const struct rpc_pause_providers_request *request, bool json)
 {
     json_t *names = json_array();
@@ -61,8 +77,9 @@ static enum exit_status operate(const struct invocation *invocation)
     for (char **name = invocation->operands + 1; *name != NULL; name++)
         *ARRAY_ADD(&arena, request.providers) = bytes_of(*name);
     struct store store;
-    bool done =
-        store_open(&store, invocation->directory, &error) && set_paused(&store, &request, &error);
+    bool done = store_open(&store, invocation->directory, &error) &&
+                set_paused(&store, &request, &error) &&
+                (request.paused || check_resumed(&store, &request, &error));
     if (done)
         print_result(&request, invocation->json);
     store_close(&store);

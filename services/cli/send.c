@@ -70,6 +70,10 @@ static bool admit(struct sending *sending, struct error *error)
     struct rpc_admit_response response;
     bool answered = store_call(&sending->store, RPC_METHOD_ADMIT, &request, &response, error);
     buffer_free(&encoded);
+    if (!answered && error->kind == ERROR_TIMEOUT)
+        error_prefix(error,
+                     "the message may have been accepted, as `sendium message show %s` will tell",
+                     message_id_format(sending->envelope.id).text);
     if (!answered)
         return false;
     if (response.results.count != 1)
@@ -132,13 +136,18 @@ static bool follow(struct sending *sending, long seconds, struct error *error)
 {
     int64_t deadline = seconds == 0 ? NEVER : clock_monotonic() + seconds * SECOND;
     for (int64_t pause = POLL_FIRST;; pause = MIN(pause * 2, POLL_LONGEST)) {
-        if (!read_status(sending, error) && error->kind != ERROR_UNAVAILABLE &&
-            error->kind != ERROR_TIMEOUT)
+        bool known = read_status(sending, error);
+        if (!known && error->kind != ERROR_UNAVAILABLE && error->kind != ERROR_TIMEOUT)
             return false;
         show_progress(sending);
         if (is_final(sending->status.progress))
             return true;
-        if (clock_monotonic() >= deadline)
+        bool late = clock_monotonic() >= deadline;
+        if (late && !known) {
+            error_prefix(error, "the message's fate is unknown after %ld s", seconds);
+            return false;
+        }
+        if (late)
             return FAIL(error, ERROR_TIMEOUT,
                         "the message is still %s after %ld s; the gateway carries on with it",
                         progress_name(sending->status.progress), seconds);
@@ -169,14 +178,20 @@ static void print_json(const struct sending *sending)
     report_print(report);
 }
 
+static bool read_timeout(const struct invocation *invocation, long *seconds, struct error *error)
+{
+    if (invocation->values[OPTION_TIMEOUT] != NULL && invocation->values[OPTION_WAIT] == NULL)
+        return FAIL(error, ERROR_INVALID, "--timeout needs --wait");
+    return command_number(invocation, OPTION_TIMEOUT, 1, DAY / SECOND, seconds, error);
+}
+
 static enum exit_status send_and_follow(struct sending *sending)
 {
     const struct invocation *invocation = sending->invocation;
     struct error error;
     long seconds = 0;
-    if (!command_number(invocation, OPTION_TIMEOUT, 1, DAY / SECOND, &seconds, &error) ||
-        !compose(sending, &error) || !store_open(&sending->store, invocation->directory, &error) ||
-        !admit(sending, &error))
+    if (!read_timeout(invocation, &seconds, &error) || !compose(sending, &error) ||
+        !store_open(&sending->store, invocation->directory, &error) || !admit(sending, &error))
         return command_fail(invocation, &error);
 
     enum exit_status status = EXIT_DONE;

@@ -297,3 +297,16 @@ def test_an_include_that_could_be_two_files_is_refused(imported):
     imported.write("etc/users", USER)
     imported.write("users", USER)
     assert "both in the working directory and in etc" in imported.refusal("etc/kannel.conf")
+
+
+@pytest.mark.parametrize("content, cause", [
+    (USER + "user-deny-ips = *.*.*.*\n", "did you mean user-deny-ip?"),
+    (link(lines="denied-prefx = 449\n"), "did you mean denied-prefix?"),
+    (link(lines="use_ssl = true\n"), "did you mean use-ssl?"),
+    (SMSBOX + "denied-prefix = 449\n", "Kannel takes it in smsc or sendsms-user"),
+    ("group = smsbx\nblack-list-regex = ^449\n", "nothing in the group smsbx"),
+], ids=["login", "link", "tls", "wrong group", "misspelt group"])
+def test_a_restriction_that_would_be_dropped_as_unknown_stops_the_import(sandbox, content, cause):
+    importing = Import(sandbox)
+    importing.write("kannel.conf", content)
+    assert cause in importing.refusal()

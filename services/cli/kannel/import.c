@@ -60,6 +60,7 @@ static const char *reason_for(const char *group, const char *name)
 
 static void settle_the_rest(struct kannel_conf *conf, struct kannel_group *group)
 {
+    misplaced_check(conf, group);
     bool is_used = false;
     EACH(setting, group->settings)
         is_used = is_used || setting->fate != FATE_UNREAD;

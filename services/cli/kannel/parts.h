@@ -18,6 +18,12 @@ void filters_import(struct draft *draft);
 /* The rest of that table and those under it, which choose among the links. */
 void routes_import(struct draft *draft);
 
+/*
+ * Makes an error of each setting that no step took and that is a restriction, misspelt or in the
+ * wrong group. Kannel refuses such a file, and dropping the line would let more through.
+ */
+void misplaced_check(struct kannel_conf *conf, const struct kannel_group *group);
+
 /* Gives a provider the filters of its unified-prefix. False if they cannot do the same. */
 MUST_CHECK bool filters_import_for_link(struct draft *draft, const struct link *link);
 
