@@ -175,7 +175,7 @@ Test(flow, a_transfer_raises_the_generation_and_a_stale_outcome_is_ignored)
     claim(session, 1);
     bench_call(RPC_METHOD_RELEASE,
                &(struct rpc_release_request){
-                   session, {&(struct rpc_returned){.id = id, .reroute = true}, 1}});
+                   session, .work = {&(struct rpc_returned){.id = id, .reroute = true}, 1}});
     struct rpc_selected selected = select_all().messages.items[0];
     cr_assert(selected.transfer && selected.returns == 1);
     struct rpc_record_destinations_request request = record_request(id, "b");
