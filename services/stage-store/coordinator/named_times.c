@@ -1,9 +1,13 @@
 #include "coordinator/state.h"
 
+/* An interval runs from the message's acceptance, or from now if the clock may have stepped since.
+ */
 static int64_t on_our_clock(const struct coordinator *coordinator, const struct envelope *envelope,
                             int64_t time, bool is_relative)
 {
-    if (time <= 0 || !is_relative)
+    int64_t wall = to_wall_clock(coordinator, coordinator->now);
+    bool is_fresh = envelope->accepted_at <= wall && envelope->accepted_at > wall - SECOND;
+    if (time <= 0 || !is_relative || is_fresh)
         return from_wall_clock(coordinator, time);
     return coordinator->now + MAX(MIN(time, NEVER / 4) - MAX(envelope->accepted_at, 0), 0);
 }
