@@ -261,3 +261,29 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Receipts or inbound messages were given up in the last hour, and wait for a replay.
+
+  - name: one provider's inbound messages fall behind while another's flow
+    interval: 1m
+    input_series:
+      - {series: 'sendium_inbound_wait_seconds{provider="a"}', values: 0+60x10}
+      - {series: 'sendium_inbound_wait_seconds{provider="b"}', values: 2x10}
+    alert_rule_test:
+      - {alertname: SendiumInboundWaiting, eval_time: 5m}
+      - alertname: SendiumInboundWaiting
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, provider: a}
+            exp_annotations: {summary: The inbound messages of a are 6m 0s behind.}
+
+  - name: a login touches its share once, and then stays at it
+    interval: 1m
+    input_series:
+      - {series: sendium_sms_refused_parties, values: 0 1 0 0 1x5}
+    alert_rule_test:
+      - {alertname: SendiumShareFull, eval_time: 3m}
+      - alertname: SendiumShareFull
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "Logins and providers that are refused as they hold the most: 1."

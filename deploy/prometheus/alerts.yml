@@ -103,6 +103,13 @@ groups:
         annotations:
           summary: Senders are refused because the store is {{ $labels.cause }}.
 
+      - alert: SendiumShareFull
+        expr: sendium_sms_refused_parties > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Logins and providers that are refused as they hold the most: {{ $value }}."
+
       # Not the age of pending, where scheduled messages rightly wait for days.
       - alert: SendiumMessageTooOld
         expr: |
@@ -157,3 +164,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Receipts or inbound messages were given up in the last hour, and wait for a replay.
+
+      - alert: SendiumInboundWaiting
+        expr: sendium_inbound_wait_seconds > 300
+        labels: {severity: critical}
+        annotations:
+          summary: >-
+            The inbound messages of {{ $labels.provider }} are {{ $value | humanizeDuration }} behind.

@@ -22,6 +22,7 @@ enum family {
     CLAIMS,
     ADMITTED,
     REFUSED,
+    REFUSED_PARTIES,
     SELECTED,
     ENDED,
     RECOVERED,
@@ -72,6 +73,8 @@ static const struct metric_family families[] = {
         "Messages and parts admitted.", {0}},
     [REFUSED] = {"sendium_sms_refused_total", METRIC_COUNTER,
         "Messages and parts that a working store refused.", {0}},
+    [REFUSED_PARTIES] = {"sendium_sms_refused_parties", METRIC_GAUGE,
+        "Logins and providers that are refused because they hold the most.", {0}},
     [SELECTED] = {"sendium_sms_selected_total", METRIC_COUNTER,
         "Messages selected into the router queue.", {0}},
     [ENDED] = {"sendium_sms_ended_total", METRIC_COUNTER,
@@ -175,6 +178,7 @@ static void write_stages(const struct store *store, struct buffer *out)
     bool routed_work_is_bounded = settings->profile.routed_work == BACKEND_MEMORY;
     write_labelled(out, CAPACITY, capacities, COUNT_OF(capacities) - !routed_work_is_bounded);
     metric_write(out, &families[UNROUTABLE], description->unroutable);
+    metric_write(out, &families[REFUSED_PARTIES], description->refused_parties);
     metric_write(out, &families[CLAIMS], store->report.claims);
 }
 

@@ -92,13 +92,15 @@ def test_a_corrected_url_gets_what_was_put_off_and_what_was_given_up(gateway, sm
         ("/right", "put off"), ("/right", "given up")]
 
 
-def test_held_parts_are_sound_to_the_tools(gateway, smsc, callbacks):
+def test_held_parts_are_verified_and_migrated(gateway, smsc, callbacks, postgres):
     set_webhook(gateway, callbacks.url("/inbound"))
     gateway.use_profile("file/file/file").start()
     deliver_all(smsc, [part(7, 4, number, b"%d" % number) for number in (1, 2, 3)])
     assert records(gateway, "outbox") == 3
     gateway.stop()
     store(gateway, "verify")
+    gateway.use_profile("postgresql/postgresql/postgresql", postgres)
+    store(gateway, "migrate", "--from", "file/file/file")
     gateway.start()
     deliver_all(smsc, [part(7, 4, 4, b"4")])
     assert texts(callbacks.wait_for(1)) == ["1234"]
@@ -154,6 +156,7 @@ def test_the_login_whose_webhook_is_dead_is_the_one_refused(gateway, smsc, callb
     assert {call.path for call in callbacks.wait_for(2)} == {"/inbound", "/other"}
     found = problems(gateway)["share-full"]
     assert "HTTP login web " in found and "sendium.dlr.capacity" in found
+    wait_until(lambda: gateway.metric("stage-store", "sendium_sms_refused_parties") == 1, "one")
 
 
 @pytest.mark.parametrize("bound, value, size", [

@@ -7,7 +7,7 @@ struct webhook_provider webhook_providers_find(const struct webhook_providers *p
         if (bytes_equal(provider->name, name))
             return *provider;
     }
-    return (struct webhook_provider){.name = name};
+    return (struct webhook_provider){.name = name, .url = BYTES("")};
 }
 
 static bool has_other_urls(const struct webhook_providers *these,

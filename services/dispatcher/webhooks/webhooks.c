@@ -57,7 +57,8 @@ struct attempt {
     struct line *line; /* NULL once the call has ended */
     struct message_id message;
     enum callback_rule rule;
-    uint64_t revision;  /* of the providers' URLs, if it is for an inbound message; otherwise 0 */
+    bool is_inbound;
+    uint64_t revision; /* of the providers' URLs, when it began */
     uint32_t failures;  /* before this attempt */
     int64_t started_at; /* in microseconds */
     UT_hash_handle hh;
@@ -78,14 +79,14 @@ struct webhooks {
     size_t running;
     struct line *lines;
     struct webhook_request request; /* reused */
-    uint64_t revision;              /* of its providers' URLs, from 1 */
+    uint64_t revision;              /* counts the changes of its providers' URLs */
     struct random random;
 
     void (*stopped)(void *context); /* set once it is stopping */
     void *stopped_context;
     bool detaching;
 
-    int64_t quiet_until;
+    int64_t receipts_quiet_until, inbound_quiet_until;
     uint64_t calls[COUNT_OF(outcomes)];
     struct histogram duration;
 };
@@ -115,6 +116,21 @@ static void return_waiting(struct webhooks *webhooks, struct line *line)
         settle_as(webhooks, line->waiting->item.id, RPC_SETTLEMENT_RETURN);
 }
 
+/* An endpoint that is down fails thousands of calls alike. A login's must not hide a provider's. */
+static void warn_of_retry(const struct attempt *attempt, const struct error *error)
+{
+    struct webhooks *webhooks = attempt->webhooks;
+    int64_t *quiet_until =
+        attempt->is_inbound ? &webhooks->inbound_quiet_until : &webhooks->receipts_quiet_until;
+    int64_t now = clock_monotonic();
+    if (now < *quiet_until)
+        return;
+    *quiet_until = now + WARNING_INTERVAL;
+    log_warning("the callback for %smessage %s failed and will be retried: %s",
+                attempt->is_inbound ? "inbound " : "", message_id_format(attempt->message).text,
+                error->text);
+}
+
 static void settle_failure(const struct attempt *attempt, const struct error *error,
                            int64_t retry_after)
 {
@@ -129,13 +145,7 @@ static void settle_failure(const struct attempt *attempt, const struct error *er
         int64_t backoff = random_backoff(&webhooks->random, failures, settings->retry_first,
                                          settings->retry_longest);
         settled.delay = MAX(backoff, MIN(retry_after, LONGEST_RETRY_AFTER));
-        /* An endpoint that is down fails thousands of calls alike. */
-        int64_t now = clock_monotonic();
-        if (now >= webhooks->quiet_until) {
-            webhooks->quiet_until = now + WARNING_INTERVAL;
-            log_warning("the callback for message %s failed and will be retried: %s",
-                        message_id_format(attempt->message).text, error->text);
-        }
+        warn_of_retry(attempt, error);
     } else {
         log_warning("the callback for message %s is given up after attempt %u: %s",
                     message_id_format(attempt->message).text, failures, error->text);
@@ -148,7 +158,7 @@ static void settle_call(const struct attempt *attempt, struct http_answer answer
 {
     struct webhooks *webhooks = attempt->webhooks;
     bool cut_short = error != NULL && error->kind == ERROR_TIMEOUT && webhooks->stopped != NULL;
-    bool url_may_be_old = attempt->revision != 0 && attempt->revision != webhooks->revision;
+    bool url_may_be_old = attempt->is_inbound && attempt->revision != webhooks->revision;
     if (error == NULL && answer.status < 300) {
         settle_as(webhooks, attempt->event, RPC_SETTLEMENT_DONE);
     } else if (cut_short || url_may_be_old) {
@@ -205,6 +215,7 @@ static void start_attempt(struct webhooks *webhooks, struct line *line,
         .event = item->id,
         .webhooks = webhooks,
         .message = item->event.message_id,
+        .revision = webhooks->revision,
         .failures = item->attempts,
         .started_at = clock_monotonic_microseconds(),
     };
@@ -217,7 +228,7 @@ static void start_attempt(struct webhooks *webhooks, struct line *line,
         return;
     }
     attempt->rule = callback_rule_of(&envelope);
-    attempt->revision = envelope.origin == ORIGIN_PROVIDER ? webhooks->revision : 0;
+    attempt->is_inbound = envelope.origin == ORIGIN_PROVIDER;
     attempt->line = line;
     line->running++;
     webhooks->running++;
@@ -368,7 +379,6 @@ struct webhooks *webhooks_create(struct rpc_client *store, const char *holder,
     webhooks->random = random_seeded_by_kernel();
     webhooks->http = http_client_open(rpc_client_loop(store));
     webhooks->guard = callback_guard_create(config);
-    webhooks->revision = 1;
     configure(webhooks, config, credentials);
 
     struct rpc_batch_options settlements = {

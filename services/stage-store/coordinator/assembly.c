@@ -27,7 +27,7 @@ struct assembly {
 
 static bool is_stored(const struct assembly *assembly)
 {
-    return assembly->record.endpoint.data != NULL;
+    return assembly->content.parts.count > 0;
 }
 
 static struct message_id hash_to_id(struct bytes key)
@@ -42,6 +42,7 @@ static struct message_id hash_to_id(struct bytes key)
 /* From the first part's own id, so that no later assembly of the same group has it too. */
 static struct message_id id_of_later_part(const struct assembly *assembly, uint8_t number)
 {
+    ENSURE(assembly->parts.count > 0);
     struct {
         struct message_id first;
         uint8_t number;

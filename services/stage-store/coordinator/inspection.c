@@ -79,7 +79,8 @@ static void describe_inbound(const struct coordinator *coordinator, struct arena
     size_t with_endpoint = description->inbound.count;
     EACH(link, description->links) {
         size_t i = 0;
-        while (i < with_endpoint && !bytes_equal(description->inbound.items[i].name, link->provider))
+        while (i < with_endpoint &&
+               !bytes_equal(description->inbound.items[i].name, link->provider))
             i++;
         if (i == with_endpoint)
             ARRAY_ADD(arena, description->inbound)->name = link->provider;
@@ -149,6 +150,7 @@ void inspection_describe_store(const struct coordinator *coordinator, struct are
     description->outbox = (uint64_t)(coordinator->outbox.depth - exhausted);
     description->exhausted = (uint64_t)exhausted;
     description->draining = coordinator->draining;
+    description->refused_parties = coordinator->shares.refused_parties;
     describe_inbound(coordinator, arena, description);
 }
 

@@ -19,7 +19,6 @@ void recovery_free_epoch(struct coordinator *coordinator)
     sessions_free(coordinator);
     claims_free(&coordinator->claims);
     holdings_free(&coordinator->unmatched.holdings);
-    holdings_free(&coordinator->assemblies);
     outbox_free(&coordinator->outbox);
     links_free(&coordinator->links);
     selection_free(&coordinator->router_queue);

@@ -80,7 +80,6 @@ struct coordinator {
     struct claims claims;
     struct statuses statuses;
     struct unmatched unmatched;
-    struct holdings assemblies; /* of inbound messages, by weight */
     struct outbox outbox;
     struct sweeps sweeps;
 
