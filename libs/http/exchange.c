@@ -5,8 +5,12 @@
 #include "http/exchange.h"
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "base/collections.h"
 #include "http/callback_mark.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 
 enum {
     /* Most clients read no answer until they have sent all, so this much is read and dropped. */
@@ -77,6 +81,14 @@ static void add_header(struct MHD_Response *response, const char *name, const ch
     ENSURE(MHD_add_response_header(response, name, value) == MHD_YES);
 }
 
+/* In whole seconds, rounded up so that a client that obeys it is not too early. */
+static void add_retry_after(struct MHD_Response *response, int64_t wait)
+{
+    char seconds[24];
+    (void)snprintf(seconds, sizeof(seconds), "%" PRId64, (MAX(wait, 1) + SECOND - 1) / SECOND);
+    add_header(response, "Retry-After", seconds);
+}
+
 void http_respond(struct http_request *request, const struct http_response *response)
 {
     struct exchange *exchange = CONTAINER_OF(request, struct exchange, request);
@@ -96,7 +108,7 @@ void http_respond(struct http_request *request, const struct http_response *resp
             add_header(exchange->response, response->headers[i].name, response->headers[i].value);
     }
     if (response->status == 429 || response->status == 503)
-        add_header(exchange->response, "Retry-After", "1");
+        add_retry_after(exchange->response, response->wait);
     if (all->closing)
         add_header(exchange->response, "Connection", "close");
 

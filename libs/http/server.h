@@ -41,6 +41,7 @@ struct http_response {
     const char *content_type; /* NULL: HTTP_TEXT */
     struct bytes body;
     struct http_header headers[HTTP_MOST_RESPONSE_HEADERS]; /* those with no name are skipped */
+    int64_t wait; /* for a 429 or a 503: until it is worth trying again; a second at least */
 };
 
 typedef void http_handler(void *context, struct http_request *request);

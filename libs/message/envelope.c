@@ -1,5 +1,6 @@
 #include "message/envelope.h"
 
+#include "base/memory.h"
 #include "message/cbor_token.h"
 
 #include <cbor.h>
@@ -14,7 +15,8 @@ enum {
     KEY_CHECKSUM = 1, /* the last entry, whose value is the last four bytes */
     CHECKSUM_SIZE = 4,
     MAP_HEAD_SIZE = 2,
-    LONGEST_HEAD = 9, /* of any CBOR item */
+    LONGEST_HEAD = 9,    /* of any CBOR item */
+    USUAL_OVERHEAD = 80, /* the id, the numbers, the keys and the checksum */
 };
 
 enum field_kind {
@@ -264,6 +266,69 @@ bool envelope_decode(struct bytes encoded, struct envelope *envelope, struct err
             return false;
     }
     return rest.size == 0 ? check_parts(envelope, error) : malformed(error);
+}
+
+/* Unset if the field is of another kind. */
+static struct bytes bytes_in(const struct envelope *envelope, const struct field *field)
+{
+    const void *member = (const char *)envelope + field->offset;
+    return field->kind == FIELD_BYTES ? *(const struct bytes *)member : (struct bytes){0};
+}
+
+size_t envelope_rough_size(const struct envelope *envelope)
+{
+    size_t size = USUAL_OVERHEAD;
+    for (size_t key = 0; key < COUNT_OF(fields); key++)
+        size += bytes_in(envelope, &fields[key]).size;
+    return size;
+}
+
+static bool repeats_previous(const struct envelope *envelopes, size_t index,
+                             const struct field *field)
+{
+    if (index == 0)
+        return false;
+    struct bytes own = bytes_in(&envelopes[index], field);
+    struct bytes previous = bytes_in(&envelopes[index - 1], field);
+    return own.data == previous.data && own.size == previous.size;
+}
+
+/* Copies one field of each envelope to `room`, and returns the end of what it used. */
+static uint8_t *copy_field(const struct envelope *envelopes, size_t count,
+                           const struct field *field, struct envelope *copies, uint8_t *room)
+{
+    const uint8_t *copied = NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct bytes *member = (void *)((char *)&copies[i] + field->offset);
+        if (member->data == NULL)
+            continue;
+        if (!repeats_previous(envelopes, i, field)) {
+            copied = memcpy(room, member->data, member->size);
+            room += member->size;
+        }
+        member->data = copied;
+    }
+    return room;
+}
+
+struct envelope *envelopes_copy(const struct envelope *envelopes, size_t count)
+{
+    size_t size = count * sizeof(*envelopes);
+    for (size_t key = 0; key < COUNT_OF(fields); key++) {
+        for (size_t i = 0; i < count && fields[key].kind == FIELD_BYTES; i++) {
+            if (!repeats_previous(envelopes, i, &fields[key]))
+                size += bytes_in(&envelopes[i], &fields[key]).size;
+        }
+    }
+    struct envelope *copies = memory_resize(NULL, MAX(size, 1), 1);
+    for (size_t i = 0; i < count; i++)
+        copies[i] = envelopes[i];
+    uint8_t *room = (uint8_t *)(copies + count);
+    for (size_t key = 0; key < COUNT_OF(fields); key++) {
+        if (fields[key].kind == FIELD_BYTES)
+            room = copy_field(envelopes, count, &fields[key], copies, room);
+    }
+    return copies;
 }
 
 struct envelope envelope_summary(const struct envelope *envelope)

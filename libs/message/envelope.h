@@ -139,6 +139,15 @@ void envelope_encode(const struct envelope *envelope, struct buffer *out);
 MUST_CHECK bool envelope_decode(struct bytes encoded, struct envelope *envelope,
                                 struct error *error);
 
+/* About the size of its stored form, without the work of making that. */
+size_t envelope_rough_size(const struct envelope *envelope);
+
+/*
+ * Copies the envelopes and their bytes into one block, to be released with free(). Bytes that an
+ * envelope shares with the one before it, as a text to many recipients does, are copied once.
+ */
+struct envelope *envelopes_copy(const struct envelope *envelopes, size_t count);
+
 /* What is kept of a message after it has left: all that its receipts need, and not its text. */
 struct envelope envelope_summary(const struct envelope *envelope);
 

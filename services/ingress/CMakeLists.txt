@@ -1,8 +1,9 @@
 pkg_check_modules(libcrypto REQUIRED IMPORTED_TARGET libcrypto)
 
 sendium_library(ingress
-    SOURCES admission.c admission_metrics.c authenticator.c ingress.c rate_limit.c refusal.c
-            store_watch.c validator.c
+    SOURCES admission.c authenticator.c ingress.c refusal.c sender.c store_watch.c validator.c
+            admission/batch.c admission/calls.c admission/metrics.c admission/ticket.c
+            admission/turns.c admission/withdrawals.c
             http/callback_rule.c http/compose.c http/content.c http/meta_data.c http/parameters.c
             http/routes.c http/sendsms.c
             http/v1/answer.c http/v1/document.c http/v1/draft.c http/v1/key.c

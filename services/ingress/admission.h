@@ -1,9 +1,10 @@
 /*
  * The one way into the store, for every dialect: validation, the login's limits, ids, and batches.
  *
- * Messages gather while an Admit call is out and leave together in the next. A call that gets no
- * answer is repeated for 4 s, which is safe as admission is idempotent by id; every message has its
- * result within 5 s. What waits is bounded in number and in bytes.
+ * Messages gather while Admit calls are out and leave together in the next, logins taking turns. A
+ * call that gets no answer is repeated for 4 s, which is safe as admission is idempotent by id.
+ * Every message has its result within 5 s, but for a fan-out that goes in slices, which may take as
+ * long as the store keeps answering. Each login has a share of what may wait.
  */
 #pragma once
 
@@ -11,12 +12,11 @@
 #include "ingress/refusal.h"
 #include "message/envelope.h"
 
-#include <uv.h>
-
 struct admission;
 struct callback_guard;
 struct credential;
 struct rpc_client;
+struct senders;
 
 struct admission_result {
     uint32_t tag;
@@ -36,12 +36,19 @@ struct submission {
 
     /*
      * The dialect fills in what the client said, and `accepted_at`, from which it counted the
-     * client's intervals. Admission sets `id` and `login`, gives an unset `account` its default,
+     * client's intervals. Admission sets `login`, gives an unset `account` its default,
      * and lowers `priority` to the login's highest.
      */
     struct envelope *envelopes;
     size_t count;
-    size_t prepared_parts; /* of all, if they have passed admission_prepare; otherwise 0 */
+
+    /*
+     * Either the envelopes differ only in `to`, and need not be committed together. Or else each
+     * has passed admission_prepare, and `prepared_parts` is their sum.
+     */
+    bool is_fan_out;
+    size_t prepared_parts;
+
     int64_t hold; /* for a part: how long its group waits for the others; see Admission.hold */
 
     admission_done *done; /* once for each envelope */
@@ -54,7 +61,7 @@ struct submission {
     admission_key_done *key_done;
 };
 
-struct admission *admission_create(uv_loop_t *loop, struct rpc_client *store,
+struct admission *admission_create(struct rpc_client *store, struct senders *senders,
                                    struct callback_guard *callbacks);
 
 /* Drops what waits, without results. Call it before the store's client goes. Takes NULL. */

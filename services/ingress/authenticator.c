@@ -1,5 +1,6 @@
 #include "ingress/authenticator.h"
 
+#include "base/clock.h"
 #include "base/collections.h"
 #include "config/password.h"
 
@@ -36,6 +37,8 @@ struct authenticator {
     uv_loop_t *loop;
     struct credentials **credentials;
     struct check *checks; /* the worker has the first */
+    int64_t first_began_at;
+    int64_t last_took;
 };
 
 struct authenticator *authenticator_create(uv_loop_t *loop, struct credentials **credentials)
@@ -87,6 +90,7 @@ static void on_computed(uv_work_t *work, int status);
 static void start_first(struct authenticator *authenticator)
 {
     struct check *first = authenticator->checks;
+    authenticator->first_began_at = clock_monotonic();
     if (first != NULL)
         ENSURE(uv_queue_work(authenticator->loop, &first->work, compute, on_computed) == 0);
 }
@@ -98,6 +102,7 @@ static void on_computed(uv_work_t *work, int status)
     struct authenticator *authenticator = check->authenticator;
     if (authenticator != NULL) {
         DL_DELETE(authenticator->checks, check);
+        authenticator->last_took = clock_monotonic() - authenticator->first_began_at;
         start_first(authenticator);
         if (check->matches)
             credentials_learn(*authenticator->credentials, check->hash, check->password);
@@ -179,6 +184,14 @@ void authenticator_check(struct authenticator *authenticator, const struct login
         add_waiter(check, attempt);
     else
         attempt->done(attempt->context, result, credential);
+}
+
+int64_t authenticator_wait(const struct authenticator *authenticator)
+{
+    const struct check *check;
+    int64_t count;
+    DL_COUNT(authenticator->checks, check, count);
+    return count * authenticator->last_took;
 }
 
 void authenticator_forget(struct authenticator *authenticator, const void *context)

@@ -39,5 +39,8 @@ void authenticator_destroy(struct authenticator *authenticator);
 /* Calls `done` once, before it returns or later from the loop. It copies what it must keep. */
 void authenticator_check(struct authenticator *authenticator, const struct login_attempt *attempt);
 
+/* How long the checks that wait now will take, by the time that the last one took. */
+int64_t authenticator_wait(const struct authenticator *authenticator);
+
 /* The client has left: no result is given to `context`. */
 void authenticator_forget(struct authenticator *authenticator, const void *context);

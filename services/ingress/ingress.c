@@ -68,12 +68,13 @@ static bool start(void *state, struct service *service, struct error *error)
 
     ingress->authenticator = authenticator_create(service->loop, &ingress->credentials);
     ingress->callbacks = callback_guard_create(service->config);
-    ingress->admission = admission_create(service->loop, ingress->store, ingress->callbacks);
+    ingress->admission = admission_create(ingress->store, &ingress->senders, ingress->callbacks);
     ingress->watch = store_watch_create(ingress->store, &settings->profile);
     ingress->smpp = smpp_server_create(&(struct smpp_server_options){
         .loop = service->loop,
         .store = ingress->store,
         .admission = ingress->admission,
+        .senders = &ingress->senders,
         .authenticator = ingress->authenticator,
         .holder = service->holder,
     });
@@ -104,6 +105,7 @@ static void release(void *state)
     authenticator_destroy(ingress->authenticator);
     store_watch_destroy(ingress->watch);
     admission_destroy(ingress->admission);
+    senders_free(&ingress->senders);
     callback_guard_destroy(ingress->callbacks);
     rpc_client_close(ingress->store);
     credentials_free(ingress->credentials);

@@ -6,12 +6,14 @@
 
 #include "ingress/admission.h"
 #include "ingress/authenticator.h"
+#include "ingress/sender.h"
 #include "service/service.h"
 
 struct ingress {
     struct service *service;  /* the loop, the configuration in force, and the holder's name */
     struct rpc_client *store; /* any number of calls may be out at once */
     struct credentials *credentials;
+    struct senders senders;
     struct authenticator *authenticator;
     struct callback_guard *callbacks;
     struct admission *admission;

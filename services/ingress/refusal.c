@@ -6,6 +6,7 @@
 void refusal_set(struct refusal *refusal, enum refusal_cause cause, const char *format, ...)
 {
     refusal->cause = cause;
+    refusal->wait = 0;
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(refusal->text, sizeof(refusal->text), format, arguments);

@@ -24,6 +24,7 @@ enum refusal_cause {
 struct refusal {
     enum refusal_cause cause;
     char text[256]; /* for the client; it holds no text and no address */
+    int64_t wait;   /* before it is worth trying again; 0 if that is not known */
 };
 
 void refusal_set(struct refusal *refusal, enum refusal_cause cause, const char *format, ...)

@@ -32,10 +32,15 @@ static bool check_field(struct bytes value, size_t longest, enum refusal_cause c
     return true;
 }
 
+bool validate_recipient(struct address to, struct refusal *refusal)
+{
+    if (to.text.size == 0)
+        return REFUSE(refusal, REFUSAL_DESTINATION, "The recipient is missing");
+    return check_field(to.text, ADDRESS_LONGEST, REFUSAL_DESTINATION, "recipient", refusal);
+}
+
 static bool check_fields(const struct envelope *envelope, struct refusal *refusal)
 {
-    if (envelope->to.text.size == 0)
-        return REFUSE(refusal, REFUSAL_DESTINATION, "The recipient is missing");
     if (envelope->priority >= PRIORITY_COUNT)
         return REFUSE(refusal, REFUSAL_PRIORITY, "The priority must be from 0 to 3");
     for (size_t i = 0; i < COUNT_OF(envelope->fields); i++) {
@@ -44,8 +49,7 @@ static bool check_fields(const struct envelope *envelope, struct refusal *refusa
             return false;
     }
     return check_field(envelope->from.text, ADDRESS_LONGEST, REFUSAL_SOURCE, "sender", refusal) &&
-           check_field(envelope->to.text, ADDRESS_LONGEST, REFUSAL_DESTINATION, "recipient",
-                       refusal) &&
+           validate_recipient(envelope->to, refusal) &&
            check_field(envelope->account, LONGEST_ATTRIBUTE, REFUSAL_MALFORMED, "account",
                        refusal) &&
            check_field(envelope->message_center, LONGEST_ATTRIBUTE, REFUSAL_MALFORMED, "smsc",

@@ -214,4 +214,5 @@ def test_each_part_and_recipient_counts_against_the_rate(dialect):
     # Two messages would leave room for a third; their 510 parts take minutes to wait off.
     assert dialect.send(text=LONGEST_TEXT, to=["1", "2"]).status == 202
     answer = dialect.send()
-    assert (answer.status, answer.headers.get_all("Retry-After")) == (429, ["1"])
+    [wait] = answer.headers.get_all("Retry-After")
+    assert answer.status == 429 and 70 < int(wait) <= 102

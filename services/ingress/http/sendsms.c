@@ -27,16 +27,19 @@ struct sending {
     const struct refusal *refusal; /* the first */
 };
 
+static struct http_response response_of(const struct sending *sending, unsigned status,
+                                        struct bytes body)
+{
+    const char *content_type = sending->parameters.kannel ? "text/html" : HTTP_TEXT;
+    return (struct http_response){.status = status, .content_type = content_type, .body = body};
+}
+
 static void respond(const struct sending *sending, unsigned status, struct bytes body,
                     struct http_header header)
 {
-    http_respond(sending->request,
-                 &(struct http_response){
-                     .status = status,
-                     .content_type = sending->parameters.kannel ? "text/html" : HTTP_TEXT,
-                     .body = body,
-                     .headers = {header},
-                 });
+    struct http_response response = response_of(sending, status, body);
+    response.headers[0] = header;
+    http_respond(sending->request, &response);
 }
 
 /* The ids of the accepted, as one string. */
@@ -60,7 +63,10 @@ static void refuse(const struct sending *sending, const struct refusal *refusal)
     if (sending->accepted > 0)
         text = arena_format(sending->request->arena, "%s; %zu of %zu recipients were accepted:\n%s",
                             text, sending->accepted, sending->count, close_gaps(sending));
-    respond(sending, refusal_http_status(refusal->cause), bytes_of(text), (struct http_header){0});
+    struct http_response response =
+        response_of(sending, refusal_http_status(refusal->cause), bytes_of(text));
+    response.wait = refusal->wait;
+    http_respond(sending->request, &response);
 }
 
 static void acknowledge(const struct sending *sending)
@@ -175,6 +181,7 @@ static bool submit(struct sending *sending, const struct credential *credential,
     struct submission submission = {.credential = credential,
                                     .envelopes = envelopes.items,
                                     .count = envelopes.count,
+                                    .is_fan_out = true,
                                     .done = on_result,
                                     .context = sending};
     return admission_submit(sending->ingress->admission, &submission, refusal);
@@ -184,10 +191,13 @@ static void on_authenticated(void *context, enum authentication result,
                              const struct credential *credential)
 {
     struct sending *sending = context;
-    struct refusal refusal = {REFUSAL_UNAVAILABLE, AUTHENTICATOR_BUSY};
-    if (result != AUTHENTICATION_OK && result != AUTHENTICATION_UNVERIFIED)
+    struct refusal refusal;
+    if (result == AUTHENTICATION_UNVERIFIED)
+        refuse(sending, &(struct refusal){REFUSAL_UNAVAILABLE, AUTHENTICATOR_BUSY,
+                                          authenticator_wait(sending->ingress->authenticator)});
+    else if (result != AUTHENTICATION_OK)
         deny(sending);
-    else if (credential == NULL || !submit(sending, credential, &refusal))
+    else if (!submit(sending, credential, &refusal))
         refuse(sending, &refusal);
 }
 

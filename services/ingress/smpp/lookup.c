@@ -1,6 +1,7 @@
 #include "ingress/smpp/lookup.h"
 
 #include "base/collections.h"
+#include "ingress/sender.h"
 #include "rpc/client.h"
 #include "smpp/timestamp.h"
 
@@ -12,6 +13,7 @@ enum {
 struct smpp_lookup {
     struct smpp_lookup *prev, *next;
     struct smpp_bind *bind;
+    struct sender *sender;
     struct rpc_pending *call;
     uint32_t command;
     uint32_t sequence;
@@ -24,6 +26,7 @@ static void free_lookup(struct smpp_lookup *lookup)
     ENSURE(bind->lookups != NULL);
     DL_DELETE(bind->lookups, lookup);
     bind->lookup_count--;
+    sender_end_lookup(lookup->sender);
     free(lookup);
 }
 
@@ -128,15 +131,20 @@ void smpp_lookup(struct smpp_bind *bind, const struct smpp_pdu *request)
 {
     struct message_id id;
     bool known = message_id_parse(request->message_id, &id);
-    if (!known || bind->lookup_count >= MOST_LOOKUPS) {
+    struct sender *sender =
+        senders_obtain(bind->instance->server->options.senders, &bind->credential);
+    if (!known || bind->lookup_count >= MOST_LOOKUPS || !sender_begin_lookup(sender)) {
         struct smpp_pdu refusal =
             smpp_response_to(request, known ? SMPP_RTHROTTLED : SMPP_RINVMSGID);
         smpp_connection_respond(bind->connection, &refusal);
         return;
     }
     struct smpp_lookup *lookup = NEW(struct smpp_lookup);
-    *lookup = (struct smpp_lookup){
-        .bind = bind, .command = request->command, .sequence = request->sequence, .id = id};
+    *lookup = (struct smpp_lookup){.bind = bind,
+                                   .sender = sender,
+                                   .command = request->command,
+                                   .sequence = request->sequence,
+                                   .id = id};
     DL_APPEND(bind->lookups, lookup);
     bind->lookup_count++;
     lookup->call = ask_store(lookup);

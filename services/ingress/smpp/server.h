@@ -16,6 +16,7 @@ struct smpp_server_options {
     uv_loop_t *loop;
     struct rpc_client *store;
     struct admission *admission;
+    struct senders *senders;
     struct authenticator *authenticator;
     const char *holder;
 };

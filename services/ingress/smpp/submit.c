@@ -159,6 +159,7 @@ void smpp_submit(struct smpp_bind *bind, const struct smpp_pdu *request)
         .credential = &bind->credential,
         .envelopes = &envelope,
         .count = 1,
+        .is_fan_out = true,
         .hold = policy->settings.reassembly_timeout,
         .done = request->command == SMPP_DATA_SM ? answer_data_sm : answer_submit_sm,
         .context = bind,

@@ -106,3 +106,17 @@ Test(id, a_restart_that_meets_the_same_time_again_makes_another_id)
     struct message_id_source before = {0}, after = {0};
     cr_assert_not(message_id_equal(message_id_next(&before, 1), message_id_next(&after, 1)));
 }
+
+Test(envelope, copies_outlive_their_originals_and_share_what_those_shared)
+{
+    char text[] = "hello", first[] = "111", second[] = "222";
+    struct envelope originals[2] = {{.body = bytes_of(text), .to.text = bytes_of(first)},
+                                    {.body = bytes_of(text), .to.text = bytes_of(second)}};
+    originals[1].message_center = BYTES("");
+    struct envelope *copies = envelopes_copy(originals, 2);
+    text[0] = first[0] = second[0] = '?';
+    cr_assert(bytes_is(copies[0].to.text, "111") && bytes_is(copies[1].to.text, "222"));
+    cr_assert(bytes_is(copies[1].body, "hello") && copies[0].body.data == copies[1].body.data);
+    cr_assert(copies[0].message_center.data == NULL && copies[1].message_center.data != NULL);
+    free(copies);
+}

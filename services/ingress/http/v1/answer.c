@@ -6,7 +6,8 @@
 static struct v1_problem problem_of_refusal(const struct refusal *refusal)
 {
     return (struct v1_problem){.status = refusal_http_status(refusal->cause),
-                               .detail = refusal->text};
+                               .detail = refusal->text,
+                               .wait = refusal->wait};
 }
 
 void answer_refusal(struct http_request *request, const struct refusal *refusal)

@@ -1,5 +1,6 @@
 #include "ingress/http/v1/lookup.h"
 
+#include "base/clock.h"
 #include "history/history.h"
 #include "message/envelope.h"
 #include "rpc/client.h"
@@ -12,11 +13,14 @@ enum {
 /* A request that waits for the store. It lives in the request's arena. */
 struct lookup {
     struct http_request *request;
+    struct sender *sender;
     struct message_id id;
 };
 
 static const struct v1_problem not_found = {
     .status = 404, .detail = "This login has no such message, or its status is no longer kept"};
+static const struct v1_problem too_many = {
+    .status = 429, .detail = "This login is reading or cancelling too many messages at once"};
 
 /* Takes over `object`. */
 static void respond(const struct lookup *lookup, json_t *object)
@@ -30,6 +34,14 @@ static void respond(const struct lookup *lookup, json_t *object)
                                          .headers = {{"Cache-Control", "no-store"}}});
     buffer_free(&body);
     json_decref(object);
+}
+
+/* A 503 gets its wait here. */
+static void refuse(const struct lookup *lookup, struct v1_problem problem)
+{
+    if (problem.status == 503)
+        problem.wait = sender_advise_wait(lookup->sender, clock_monotonic());
+    v1_problem_respond(lookup->request, &problem);
 }
 
 /* A copy is the operator's affair, and its fate is not the message's. */
@@ -77,12 +89,11 @@ static void on_read(void *context, const struct rpc_reply *reply)
 {
     const struct lookup *lookup = context;
     const struct rpc_read_messages_response *response = reply->response;
+    sender_end_lookup(lookup->sender);
     if (response == NULL || response->messages.count != 1)
-        v1_problem_respond(
-            lookup->request,
-            &(struct v1_problem){.status = 503, .detail = "The store is unavailable"});
+        refuse(lookup, (struct v1_problem){.status = 503, .detail = "The store is unavailable"});
     else if (response->messages.items[0].result != RPC_RESULT_OK)
-        v1_problem_respond(lookup->request, &not_found);
+        refuse(lookup, not_found);
     else
         respond(lookup, describe(lookup, response->messages.items));
 }
@@ -112,29 +123,33 @@ static void on_cancelled(void *context, const struct rpc_reply *reply)
     const struct rpc_cancel_response *response = reply->response;
     const struct rpc_item_result *answer =
         response != NULL && response->results.count == 1 ? response->results.items : NULL;
+    sender_end_lookup(lookup->sender);
     if (answer != NULL && answer->result == RPC_RESULT_OK) {
         respond(lookup, json_pack("{s:s, s:s}", "id", message_id_format(lookup->id).text, "status",
                                   progress_name(RPC_PROGRESS_CANCELLED)));
         return;
     }
-    struct v1_problem problem = cancel_problem(answer);
-    v1_problem_respond(lookup->request, &problem);
+    refuse(lookup, cancel_problem(answer));
 }
 
 /* NULL once it has refused the request. */
-static struct lookup *begin(const struct v1_call *call)
+static struct lookup *begin(const struct v1_call *call, const struct credential *credential)
 {
     struct lookup *lookup = ARENA_NEW(call->request->arena, struct lookup, 1);
     lookup->request = call->request;
-    if (message_id_parse(call->id, &lookup->id))
+    lookup->sender = senders_obtain(&call->ingress->senders, credential);
+    if (!message_id_parse(call->id, &lookup->id))
+        refuse(lookup, not_found);
+    else if (!sender_begin_lookup(lookup->sender))
+        refuse(lookup, too_many);
+    else
         return lookup;
-    v1_problem_respond(call->request, &not_found);
     return NULL;
 }
 
 void v1_read(const struct v1_call *call, const struct credential *credential)
 {
-    struct lookup *lookup = begin(call);
+    struct lookup *lookup = begin(call, credential);
     if (lookup == NULL)
         return;
     struct rpc_reference message = {lookup->id};
@@ -145,7 +160,7 @@ void v1_read(const struct v1_call *call, const struct credential *credential)
 
 void v1_cancel(const struct v1_call *call, const struct credential *credential)
 {
-    struct lookup *lookup = begin(call);
+    struct lookup *lookup = begin(call, credential);
     if (lookup == NULL)
         return;
     struct rpc_reference message = {lookup->id};

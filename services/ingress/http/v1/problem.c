@@ -44,6 +44,7 @@ void v1_problem_respond(struct http_request *request, const struct v1_problem *p
     http_respond(request, &(struct http_response){.status = problem->status,
                                                   .content_type = "application/problem+json",
                                                   .body = buffer_bytes(&body),
-                                                  .headers = {header_of(problem)}});
+                                                  .headers = {header_of(problem)},
+                                                  .wait = problem->wait});
     buffer_free(&body);
 }

@@ -12,6 +12,7 @@ struct v1_problem {
     const char *detail;  /* a sentence that says what to change */
     const char *pointer; /* RFC 6901, into the request's body; NULL if the fault is not there */
     const char *allow;   /* the methods, for a 405 */
+    int64_t wait;        /* for a 429 or a 503, as in struct http_response */
 };
 
 /* Sets `problem`, as an expression that is false. The detail is a format. */

@@ -74,7 +74,10 @@ static void on_authenticated(void *context, enum authentication result,
         unproven->operation->answer(&unproven->call, credential);
     else if (result == AUTHENTICATION_UNVERIFIED)
         v1_problem_respond(unproven->call.request,
-                           &(struct v1_problem){.status = 503, .detail = AUTHENTICATOR_BUSY});
+                           &(struct v1_problem){
+                               .status = 503,
+                               .detail = AUTHENTICATOR_BUSY,
+                               .wait = authenticator_wait(unproven->call.ingress->authenticator)});
     else
         deny(&unproven->call, "The login, its secret or your address is not accepted");
 }

@@ -1,4 +1,4 @@
-#include "ingress/admission_metrics.h"
+#include "ingress/admission/metrics.h"
 
 void admission_metrics_write(const struct admission_metrics *metrics, size_t waiting,
                              struct buffer *out)

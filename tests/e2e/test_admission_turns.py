@@ -1,0 +1,104 @@
+"""Large requests and floods take turns with everybody else on the way to the store."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import HTTP_LOGIN, smpp, wait_until
+from harness.http_peers import RawHttp, head
+from harness.json_api import basic
+from harness.storage import depths
+from harness.web import request
+
+OTHER_WEB = {"type": "HTTP", "systemId": "other", "password": HTTP_LOGIN["password"]}
+OTHER_ESME = {"type": "SMPP", "systemId": "other", "password": "other-pw"}
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+RECIPIENTS = " ".join(str(306900000000 + number) for number in range(1000))
+
+
+@pytest.fixture
+def gateway(gateway):
+    gateway.credentials += [OTHER_WEB, OTHER_ESME]
+    return gateway.use_profile("file/file/file")
+
+
+def send_38_megabytes(gateway):
+    form = gateway.sendsms_target(to=RECIPIENTS, text="x" * 39000).partition("?")[2]
+    return request(gateway.http_port, "/sendsms", "POST", form, FORM)
+
+
+def waiting(gateway):
+    return gateway.metric("ingress", "sendium_ingress_admissions_waiting")
+
+
+def test_eight_huge_requests_hold_up_nobody_and_each_is_stored_whole_or_not_at_all(gateway):
+    client = gateway.start("ingress", "stage-store").bind()
+    gateway["stage-store"].signal(signal.SIGSTOP)
+    with ThreadPoolExecutor(8) as pool:
+        try:
+            huge = [pool.submit(send_38_megabytes, gateway) for _ in range(8)]
+            wait_until(lambda: sum(each.done() for each in huge) == 6, "six refusals")
+        finally:
+            gateway["stage-store"].signal(signal.SIGCONT)
+        gateway.send(username="other")
+        gateway.send(username="other", to=" ".join(RECIPIENTS.split()[:100]))
+        gateway.send()
+        assert client.submit().status == smpp.ESME_ROK
+        assert waiting(gateway) > 0, "the others were answered only after the huge requests"
+
+    answers = [each.result() for each in huge]
+    taken = [answer for answer in answers if answer.status == 202]
+    assert taken and all(len(set(answer.text.split())) == 1000 for answer in taken)
+    for answer in answers:
+        assert answer in taken or answer.status == 503 and "were accepted" not in answer.text
+    assert sum("of this login are waiting" in answer.text for answer in answers) == 6
+    assert depths(gateway)[0] == 1000 * len(taken) + 103
+
+
+def test_a_flood_over_many_binds_does_not_go_before_another_logins_message(gateway):
+    gateway.start("ingress", "stage-store")
+    flooders = [gateway.bind(smpp.BIND_TRANSMITTER) for _ in range(8)]
+    other = gateway.bind(login=OTHER_ESME)
+    body = smpp.Message(short_message=b"x").encode()
+    flood = b"".join(smpp.encode(smpp.SUBMIT_SM, 10 + number, body) for number in range(2500))
+    gateway["stage-store"].signal(signal.SIGSTOP)
+    try:
+        for flooder in flooders:
+            flooder.send_raw(flood)
+        wait_until(lambda: waiting(gateway) == 20000, "the flood")
+        sequence = other.send_submit()
+        other.call(smpp.ENQUIRE_LINK)
+    finally:
+        gateway["stage-store"].signal(signal.SIGCONT)
+
+    answer = other.response(sequence)
+    wait_until(lambda: all(len(each.responses) == 2501 for each in flooders), "every answer")
+    assert answer.status == smpp.ESME_ROK
+    # Ids are given out in the order in which messages go to the store.
+    later = sum(each.message_id > answer.message_id for flooder in flooders
+                for each in flooder.responses.values()
+                if each.command == smpp.SUBMIT_SM | smpp.RESPONSE and each.status == 0)
+    refused = gateway.metric("ingress", "sendium_ingress_refused_total")
+    assert later + refused > 10000
+
+
+def test_a_login_that_only_asks_cannot_use_up_the_stores_calls(gateway):
+    gateway.start("ingress", "stage-store")
+    message_id = gateway.send(username="other")
+    askers = [gateway.bind(smpp.BIND_TRANSMITTER) for _ in range(70)]
+    query = smpp.c_string(message_id) + bytes(3)
+    queries = b"".join(smpp.encode(smpp.QUERY_SM, 10 + number, query) for number in range(256))
+    gateway["stage-store"].signal(signal.SIGSTOP)
+    try:
+        for asker in askers:
+            asker.send_raw(queries)
+            asker.call(smpp.ENQUIRE_LINK)
+        reading = head(f"/v1/messages/{message_id}", "GET", f"Authorization: {basic(OTHER_WEB)}")
+        others = [gateway.sandbox.own(RawHttp(gateway.http_port, asking))
+                  for asking in (reading, head(gateway.sendsms_target()))]
+        wait_until(lambda: waiting(gateway) == 1, "the message")
+    finally:
+        gateway["stage-store"].signal(signal.SIGCONT)
+    assert [each.answer().status for each in others] == [200, 202]
+    assert smpp.ESME_RTHROTTLED in {each.status for each in askers[-1].responses.values()}
