@@ -99,7 +99,7 @@ void callback_guard_configure(struct callback_guard *guard, const struct config 
 
     const struct callback_settings *settings = &config->settings.callbacks;
     guard->policy = (struct callback_policy){
-        .deny = copy_ranges(arena, settings->denied),
+        .deny = copy_ranges(arena, settings->deny),
         .deny_is_written = settings->deny_is_written,
         .allow = copy_ranges(arena, settings->allow),
         .own_ports = {listeners->ports.items, listeners->ports.count},

@@ -58,7 +58,7 @@ static const struct key rows[] = {
     SETTING("sendium.dispatcher.admin.port", admin.dispatcher_port, KEY_INTEGER, "9464"),
 
     /* By line: this host, private, shared or a site's own, link-local, multicast, reserved. */
-    SETTING("sendium.callbacks.deny", callbacks.denied, KEY_CIDRS,
+    SETTING("sendium.callbacks.deny", callbacks.deny, KEY_CIDRS,
             "0.0.0.0/8, 127.0.0.0/8, ::/96, "
             "10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, fc00::/7, "
             "100.64.0.0/10, 64:ff9b:1::/48, fec0::/10, "
@@ -307,11 +307,6 @@ void settings_read(struct source *source, struct settings *settings)
         settings->fingerprints.of_key[i] = source->fingerprint;
     }
     settings->callbacks.deny_is_written = source_find(source, "sendium.callbacks.deny") != NULL;
-    static struct cidr link_local[] = {{{{[10] = 0xFF, 0xFF, 169, 254}}, 112},
-                                       {{{0xFE, 0x80}}, 10}};
-    settings->callbacks.deny = settings->callbacks.deny_is_written
-                                   ? settings->callbacks.denied
-                                   : (struct cidr_list){link_local, 2};
     adopt_jdbc_settings(source, settings);
     if (!volume_is_excessive(source->volume))
         report_unknown_keys(source);

@@ -92,9 +92,7 @@ struct settings {
     } admin;
 
     struct callback_settings {
-        struct cidr_list
-            deny; /* for a caller that knows no rules: link-local, unless it is written */
-        struct cidr_list denied;
+        struct cidr_list deny;
         bool deny_is_written; /* and so is not the default */
         struct cidr_list allow;
         const char *authorities; /* a PEM file, or NULL for the system's */

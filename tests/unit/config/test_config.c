@@ -43,7 +43,7 @@ Test(settings, an_empty_file_gives_the_defaults)
     cr_assert(settings->http.port == 8080 && settings->admin.dispatcher_port == 9464);
     cr_assert(settings->sms.pending_capacity == 1000000 && settings->dlr.capacity == 1000000);
     cr_assert(settings->dlr.retention == 7 * DAY && settings->log.level == LOG_LEVEL_INFO);
-    cr_assert_eq(settings->callbacks.deny.count, 2);
+    cr_assert(settings->callbacks.deny.count > 0 && !settings->callbacks.deny_is_written);
 }
 
 Test(settings, the_environment_beats_the_file)
