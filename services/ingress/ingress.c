@@ -17,15 +17,16 @@ static bool configure(void *state, const struct config *config, struct error *er
     struct problems problems = {0};
     struct credentials *credentials = credentials_load(config->paths.credentials, &problems);
     problems_log_warnings(&problems);
-    bool configured = problems_check(&problems, error) &&
-                      smpp_server_configure(ingress->smpp, config, credentials, error);
+    bool sound = problems_check(&problems, error);
     problems_free(&problems);
+    if (!sound)
+        return false;
 
-    if (!configured) {
+    credentials_inherit(credentials, ingress->credentials);
+    if (!smpp_server_configure(ingress->smpp, config, credentials, error)) {
         credentials_free(credentials);
         return false;
     }
-    credentials_inherit(credentials, ingress->credentials);
     credentials_free(ingress->credentials);
     ingress->credentials = credentials;
     callback_guard_configure(ingress->callbacks, config);

@@ -53,7 +53,7 @@ def test_a_changed_hash_ends_the_old_password(gateway):
     gateway.reload()
     wait_until(lambda: bind_status(gateway, "new-pw") == smpp.ESME_ROK, "the new password")
     assert bind_status(gateway, SMPP_LOGIN["password"]) == smpp.ESME_RINVPASWD
-    assert client.submit().status == smpp.ESME_ROK
+    client.wait_closed()
 
 
 @pytest.mark.threads

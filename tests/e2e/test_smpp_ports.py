@@ -123,6 +123,17 @@ def test_only_a_trusted_proxy_may_announce_an_address(gateway, port, dial):
     wait_until(lambda: status_after(dial(port), text_header("192.0.2.1") + BIND) == 0, "trust")
 
 
+def test_a_proxy_that_is_no_longer_trusted_loses_its_binds(gateway, port, dial):
+    gateway.credentials.append(SMPP_LOGIN | {"systemId": "direct"})
+    start_proxied(gateway, port, **{"srv.proxy.trusted": HOST})
+    proxied, direct = dial(port), gateway.bind(login=gateway.credentials[-1])
+    assert status_after(proxied, text_header("192.0.2.1") + BIND) == smpp.ESME_ROK
+    gateway.set_instance("smpp", {"srv.proxy.trusted": "192.0.2.1"})
+    gateway.reload()
+    assert smpp.HEADER.unpack_from(proxied.recv(4096))[1] == smpp.UNBIND
+    assert direct.submit().status == smpp.ESME_ROK
+
+
 def test_tls_may_follow_a_proxy_header(gateway, port, dial, secure):
     gateway.credentials[1]["allowedIps"] = ["192.0.2.1"]
     trust = start_tls(gateway, port, **{"srv.tls.proxy": True})

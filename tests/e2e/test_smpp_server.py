@@ -337,10 +337,9 @@ def test_a_stop_answers_what_was_submitted_and_then_unbinds(gateway):
 def test_a_reload_keeps_binds_and_applies_to_new_ones(gateway):
     start_front(gateway)
     client = gateway.bind()
-    gateway.credentials[1] = OTHER_LOGIN
+    gateway.credentials.append(OTHER_LOGIN)
     gateway.reload()
     wait_until(lambda: bind_status(gateway, OTHER_LOGIN) == smpp.ESME_ROK, "the new login")
-    assert bind_status(gateway) == smpp.ESME_RINVSYSID
     assert client.submit().status == smpp.ESME_ROK
 
 

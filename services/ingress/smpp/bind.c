@@ -2,12 +2,15 @@
 
 #include "base/collections.h"
 #include "base/log.h"
+#include "ingress/smpp/gate.h"
 #include "ingress/smpp/lookup.h"
 #include "ingress/smpp/outbox.h"
 #include "ingress/smpp/policy.h"
 #include "ingress/smpp/submit.h"
 #include "ingress/smpp/trace.h"
 #include "smpp/tlv.h"
+
+#include <openssl/crypto.h>
 
 enum {
     MOST_RECEIVED_UNBOUND = 16 * 1024, /* ample for a PROXY header, a TLS handshake and a bind */
@@ -30,6 +33,11 @@ static const struct verdict authentication_verdicts[] = {
     [AUTHENTICATION_UNVERIFIED] = {SMPP_RSYSERR, "too many passwords wait to be checked"},
 };
 
+bool smpp_bind_is_active(const struct smpp_bind *bind)
+{
+    return bind->command != 0 && !bind->revoked;
+}
+
 /* Whether `limit` clients are bound already: from `peer` and of `account`, where those are set. */
 static bool is_full(const struct smpp_instance *instance, uint32_t limit, const char *peer,
                     struct bytes account)
@@ -39,7 +47,7 @@ static bool is_full(const struct smpp_instance *instance, uint32_t limit, const 
     uint32_t count = 0;
     const struct smpp_bind *bind;
     DL_FOREACH(instance->binds, bind) {
-        count += bind->command != 0 &&
+        count += smpp_bind_is_active(bind) &&
                  (peer == NULL || strcmp(peer, smpp_connection_peer(bind->connection)) == 0) &&
                  (account.data == NULL || bytes_equal(account, bind->credential.account));
     }
@@ -154,6 +162,16 @@ static void on_authenticated(void *context, enum authentication authentication,
         smpp_outbox_join(bind);
 }
 
+/* The client's address, in `storage`, or NULL if it is not known. */
+static const struct sockaddr *address_of(const struct smpp_bind *bind,
+                                         struct sockaddr_storage *storage)
+{
+    const char *peer = smpp_connection_peer(bind->connection);
+    bool known = uv_ip4_addr(peer, 0, (struct sockaddr_in *)storage) == 0 ||
+                 uv_ip6_addr(peer, 0, (struct sockaddr_in6 *)storage) == 0;
+    return known ? (struct sockaddr *)storage : NULL;
+}
+
 static void handle_bind(struct smpp_bind *bind, const struct smpp_pdu *request)
 {
     if (bind->request.command != 0) {
@@ -162,16 +180,15 @@ static void handle_bind(struct smpp_bind *bind, const struct smpp_pdu *request)
     }
     bind->request = (struct smpp_pdu){.command = request->command, .sequence = request->sequence};
     bind->takes_tlvs = request->interface_version >= SMPP_VERSION;
+    bind->system_id = bytes_at(bytes_to_string(request->system_id), request->system_id.size);
+    bind->password = bytes_at(bytes_to_string(request->password), request->password.size);
 
-    const char *peer = smpp_connection_peer(bind->connection);
-    struct sockaddr_storage address = {0};
-    bool known = uv_ip4_addr(peer, 0, (struct sockaddr_in *)&address) == 0 ||
-                 uv_ip6_addr(peer, 0, (struct sockaddr_in6 *)&address) == 0;
+    struct sockaddr_storage address;
     struct login_attempt attempt = {
         .type = CREDENTIAL_SMPP,
         .name = request->system_id,
         .password = request->password,
-        .peer = known ? (struct sockaddr *)&address : NULL,
+        .peer = address_of(bind, &address),
         .done = on_authenticated,
         .context = bind,
     };
@@ -191,7 +208,7 @@ static void on_request(void *context, const struct smpp_pdu *request)
         struct smpp_pdu nack = {
             .command = SMPP_GENERIC_NACK, .status = SMPP_RINVCMDID, .sequence = request->sequence};
         smpp_connection_respond(bind->connection, &nack);
-    } else if (bind->command == 0 || bind->command == SMPP_BIND_RECEIVER) {
+    } else if (!smpp_bind_is_active(bind) || bind->command == SMPP_BIND_RECEIVER) {
         bind->instance->refused_submissions += submits;
         respond(bind, request, SMPP_RINVBNDSTS);
     } else if (submits) {
@@ -240,6 +257,9 @@ static void leave_server(struct smpp_bind *bind)
 static void on_timer_closed(uv_handle_t *timer)
 {
     struct smpp_bind *bind = timer->data;
+    OPENSSL_cleanse((void *)bind->password.data, bind->password.size);
+    free((void *)bind->password.data);
+    free((void *)bind->system_id.data);
     arena_free(&bind->names);
     free(bind);
 }
@@ -278,13 +298,15 @@ static const struct smpp_handlers handlers = {
     .closed = on_closed,
 };
 
-void smpp_bind_accept(struct smpp_port *port, struct smpp_connection *connection)
+void smpp_bind_accept(struct smpp_port *port, struct smpp_connection *connection,
+                      struct ip_address socket_peer)
 {
     struct smpp_instance *instance = port->instance;
     struct smpp_bind *bind = NEW(struct smpp_bind);
     bind->instance = instance;
     bind->port = port;
     bind->connection = connection;
+    bind->socket_peer = socket_peer;
     DL_APPEND(instance->binds, bind);
     uv_timer_init(instance->server->options.loop, &bind->bind_timer);
     bind->bind_timer.data = bind;
@@ -295,12 +317,44 @@ void smpp_bind_accept(struct smpp_port *port, struct smpp_connection *connection
     smpp_connection_accept(connection, &link, &handlers, bind);
 }
 
+void smpp_bind_revoke(struct smpp_bind *bind, const char *reason)
+{
+    bind->revoked = true;
+    if (bind->command != 0)
+        log_warning("SMPP server %s unbinds %.*s from %s: %s", bind->instance->policy.name,
+                    BYTES_ARGUMENTS(bind->credential.login), smpp_connection_peer(bind->connection),
+                    reason);
+    authenticator_forget(bind->instance->server->options.authenticator, bind);
+    smpp_bind_end(bind);
+}
+
+/* A hash that has changed cannot be checked without a wait, and counts as another password. */
+static void authenticate_again(struct smpp_bind *bind)
+{
+    static const char *const changes[] = {
+        [AUTHENTICATION_UNKNOWN_LOGIN] = "the login has been removed",
+        [AUTHENTICATION_WRONG_PASSWORD] = "the password has changed",
+        [AUTHENTICATION_ADDRESS_REFUSED] = "the address is no longer in allowedIps",
+        [AUTHENTICATION_UNVERIFIED] = "the password's hash has changed",
+    };
+    struct sockaddr_storage address;
+    const struct credential *credential;
+    enum authentication result = credentials_authenticate(
+        bind->instance->server->credentials, CREDENTIAL_SMPP, bind->system_id, bind->password,
+        address_of(bind, &address), &credential);
+    if (result == AUTHENTICATION_OK)
+        adopt_credential(bind, credential);
+    else
+        smpp_bind_revoke(bind, changes[result]);
+}
+
+/* A bind whose password is still being hashed is judged by the new credentials when that ends. */
 void smpp_bind_refresh(struct smpp_bind *bind)
 {
-    const struct credential *credential = credentials_find(bind->instance->server->credentials,
-                                                           CREDENTIAL_SMPP, bind->credential.login);
-    if (credential != NULL)
-        adopt_credential(bind, credential);
+    if (!bind->revoked && bind->port != NULL && !smpp_gate_trusts(bind->port, bind->socket_peer))
+        smpp_bind_revoke(bind, "its proxy is no longer in srv.proxy.trusted");
+    if (smpp_bind_is_active(bind))
+        authenticate_again(bind);
     apply_policy(bind);
     on_ready(bind);
 }

@@ -17,16 +17,10 @@ static bool is_proxied(const struct smpp_port *port)
 }
 
 /* Whoever may send a PROXY header may claim any address. */
-static bool may_connect(const struct smpp_port *port, const char *peer)
+bool smpp_gate_trusts(const struct smpp_port *port, struct ip_address peer)
 {
-    const struct smpp_policy *policy = &port->instance->policy;
-    struct cidr_list trusted = policy->settings.trusted_proxies;
-    struct ip_address address;
-    if (!is_proxied(port) || trusted.count == 0 ||
-        (ip_address_parse(bytes_of(peer), &address) && cidr_list_contains(trusted, address)))
-        return true;
-    log_warning("SMPP server %s refused %s, which is not in srv.proxy.trusted", policy->name, peer);
-    return false;
+    struct cidr_list trusted = port->instance->policy.settings.trusted_proxies;
+    return !is_proxied(port) || trusted.count == 0 || cidr_list_contains(trusted, peer);
 }
 
 static void prepare_transport(struct smpp_port *port, struct smpp_connection *connection)
@@ -90,11 +84,17 @@ static void make_room(struct smpp_instance *instance)
 void smpp_gate_offer(void *context, struct smpp_connection *connection)
 {
     struct smpp_port *port = context;
-    if (!may_connect(port, smpp_connection_peer(connection))) {
+    const char *peer = smpp_connection_peer(connection);
+    struct ip_address address;
+    if (!ip_address_parse(bytes_of(peer), &address))
+        address = (struct ip_address){0};
+    if (!smpp_gate_trusts(port, address)) {
+        log_warning("SMPP server %s refused %s, which is not in srv.proxy.trusted",
+                    port->instance->policy.name, peer);
         port->instance->refused_binds++;
         return;
     }
     make_room(port->instance);
-    smpp_bind_accept(port, connection);
+    smpp_bind_accept(port, connection, address);
     prepare_transport(port, connection);
 }

@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "base/log.h"
 #include "ingress/smpp/bind.h"
+#include "ingress/smpp/excess.h"
 #include "ingress/smpp/gate.h"
 #include "ingress/smpp/outbox.h"
 #include "ingress/smpp/policy.h"
@@ -241,6 +242,7 @@ static void carry_out(struct smpp_server *server, struct plans plans)
         struct smpp_bind *bind;
         DL_FOREACH(instance->binds, bind)
             smpp_bind_refresh(bind);
+        smpp_excess_revoke(instance);
     }
     smpp_server_tidy(server);
 }

@@ -28,8 +28,8 @@ struct smpp_server *smpp_server_create(const struct smpp_server_options *options
 void smpp_server_destroy(struct smpp_server *server);
 
 /*
- * At the start and for each reload, all or nothing. Binds stay unless their address is no longer
- * listened on. `config` is copied; `credentials` must live until the next success.
+ * At the start and for each reload, all or nothing. A bind stays only if it would be accepted now,
+ * on a port that stays. `config` is copied; `credentials` must live until the next success.
  */
 MUST_CHECK bool smpp_server_configure(struct smpp_server *server, const struct config *config,
                                       const struct credentials *credentials, struct error *error);

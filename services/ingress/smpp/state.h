@@ -54,13 +54,17 @@ struct smpp_bind {
     struct smpp_instance *instance; /* NULL once dropped, until the connection reports its end */
     struct smpp_port *port;         /* NULL once that has closed */
     struct smpp_connection *connection;
+    struct ip_address socket_peer; /* which is a proxy's on a port for one */
     uv_timer_t bind_timer;
 
     struct smpp_pdu request; /* the header of its bind, from before that is judged */
     uint32_t command;        /* with which it bound; 0 before */
     bool takes_tlvs;
-    struct credential credential; /* a copy, as a bind outlives the removal of its login */
+    struct bytes system_id; /* these two are on the heap, to be judged again at a reload */
+    struct bytes password;
+    struct credential credential; /* a copy, as its answers outlive the removal of its login */
     struct arena names;           /* of the credential */
+    bool revoked;                 /* it is being unbound, and may ask for nothing more */
 
     struct smpp_lookup *lookups;
     uint32_t lookup_count;
