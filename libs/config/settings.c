@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include "base/buffer.h"
+#include "config/restriction.h"
 #include "config/source.h"
 
 #include <strings.h>
@@ -108,15 +109,20 @@ static void report_unknown_keys(struct source *source)
     }
 }
 
-/* Only a warning, and only for a near miss, as orchestrators add SENDIUM_* variables of their own.
+/*
+ * Only for a near miss, as orchestrators add SENDIUM_* variables of their own, such as a _PORT that
+ * is near our _HOST. It is an error if more would pass without the setting.
  */
 static void report_misspelt_variable(struct source *source, const struct property *variable)
 {
     for (size_t i = 0; !variable->taken && i < COUNT_OF(rows); i++) {
         const char *known = source_variable_name(source, rows[i].name);
         if (key_distance(variable->key, known, TYPO_MOST_EDITS) <= TYPO_MOST_EDITS) {
-            problems_warning(source->problems, variable->place,
-                             "this variable has no effect; did you mean %s?", known);
+            bool restricts = name_suggests_restriction(rows[i].name) &&
+                             !bytes_ends_with(bytes_of(rows[i].name), BYTES(".host"));
+            (restricts ? problems_error
+                       : problems_warning)(source->problems, variable->place,
+                                           "this variable has no effect; did you mean %s?", known);
             return;
         }
     }
@@ -268,6 +274,9 @@ static void check_rpc(struct source *source, const struct rpc_settings *rpc)
     } else if (rpc->token == NULL) {
         problems_error(source->problems, place,
                        "sendium.rpc.url is on the network, so sendium.rpc.token must be set");
+    } else if (bytes_starts_with(url, BYTES("tcp://")) && (rpc->tls.cert || rpc->tls.ca)) {
+        problems_error(source->problems, place,
+                       "sendium.rpc.tls.* is set, but tcp:// is in clear; use tls+tcp://");
     }
 }
 
