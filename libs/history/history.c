@@ -20,7 +20,7 @@ static const char *ending_name(enum rpc_ending ending)
     static const char *const names[] = {
         [RPC_ENDING_SUBMITTED] = "submitted", [RPC_ENDING_REJECTED] = "rejected",
         [RPC_ENDING_EXPIRED] = "expired",     [RPC_ENDING_FAILED] = "failed",
-        [RPC_ENDING_CANCELLED] = "cancelled",
+        [RPC_ENDING_CANCELLED] = "cancelled", [RPC_ENDING_UNANSWERED] = "unknown",
     };
     return (size_t)ending < COUNT_OF(names) ? names[ending] : "unknown";
 }
@@ -28,7 +28,7 @@ static const char *ending_name(enum rpc_ending ending)
 static const struct rpc_handoff *find_reporting(const struct rpc_status *status)
 {
     EACH(handoff, status->handoffs) {
-        if (handoff->reports)
+        if (handoff->reports && !handoff->unfinished)
             return handoff;
     }
     return NULL;
@@ -93,6 +93,8 @@ static void add_handoffs(struct history *history, const struct rpc_status *statu
     const struct rpc_handoff *reporting = find_reporting(status);
     bool end_told = status->finished_at == 0 || status->progress == RPC_PROGRESS_SUBMITTED;
     EACH(handoff, status->handoffs) {
+        if (handoff->unfinished)
+            continue;
         struct history_event event =
             event_of(ending_name(handoff->ending), sent_at(handoff, status, accepted_at));
         event.provider = utf8_printable(arena, handoff->destination);
@@ -113,7 +115,7 @@ static void add_handoffs(struct history *history, const struct rpc_status *statu
     struct history_event end = event_of(history->status, status->finished_at);
     end.provider = reporting ? utf8_printable(arena, reporting->destination) : "";
     if (status->progress == RPC_PROGRESS_UNKNOWN)
-        end.reason = "no receipt came within sendium.dlr.timeout";
+        end.reason = "no receipt told its fate";
     if (status->progress != RPC_PROGRESS_DELIVERED)
         end.error = utf8_printable(arena, status->error);
     add_event(history, end, arena);

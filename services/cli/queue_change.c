@@ -58,17 +58,19 @@ static void print_result(const struct queue_job *job, const struct change *chang
 {
     const struct rpc_queue_counts *counts = &job->counts;
     if (job->json) {
-        report_print(json_pack(
-            "{sI s{sI sI sI sI} sb}", change->did, (json_int_t)counts->done, "left", "claimed",
-            (json_int_t)counts->claimed, "tried", (json_int_t)counts->tried, "duplicates",
-            (json_int_t)counts->duplicates, "late", (json_int_t)late, "finished", finished));
+        report_print(json_pack("{sI sI s{sI sI sI sI} sb}", change->did, (json_int_t)counts->done,
+                               "tried", (json_int_t)counts->tried, "left", "claimed",
+                               (json_int_t)counts->claimed, "tried", (json_int_t)0, "duplicates",
+                               (json_int_t)counts->duplicates, "late", (json_int_t)late, "finished",
+                               finished));
         return;
     }
     struct buffer what = {0};
     printf("%s %s\n", change->did, describe(job, &what));
     buffer_free(&what);
+    if (counts->tried > 0)
+        printf("%" PRIu64 " of them had been tried, so a provider may have them\n", counts->tried);
     print_left(counts->claimed, "a dispatcher holds; pause the provider to have them back");
-    print_left(counts->tried, "a provider may have already; they can be rerouted, or will expire");
     print_left(counts->duplicates, "the new provider has already");
     print_left(late, "joined the queue after the count");
 }

@@ -160,8 +160,9 @@ static void change_selections(struct trial *t)
 
 static void change_work(struct trial *t)
 {
-    struct work work = {any_id(t), below(t, 2), 2,           any_lane(t), any_time(t),
-                        t->step,   below(t, 9), below(t, 9), below(t, 2), any_content(t)};
+    struct work work = {any_id(t),   below(t, 2), 2,           any_lane(t),
+                        any_time(t), t->step,     below(t, 9), below(t, 9),
+                        below(t, 2), below(t, 2), below(t, 2), any_content(t)};
     struct message_ids ids = {&work.id, 1};
     struct works siblings = MODEL_READ(works, routed_work, read, ids);
     bool present = false;
@@ -234,11 +235,11 @@ static const char *show_selection(struct arena *arena, const struct selection *s
 
 static const char *show_work(struct arena *arena, const struct work *work)
 {
-    return arena_format(arena, "%u %u/%u %.*s/%.*s %d %d %" PRId64 " %u %u %u %d %.*s",
+    return arena_format(arena, "%u %u/%u %.*s/%.*s %d %d %" PRId64 " %u %u %u %d %d %d %.*s",
                         number_of(work->id), work->slot, work->slot_count,
                         BYTES_ARGUMENTS(work->lane.destination), BYTES_ARGUMENTS(work->lane.pool),
                         work->lane.state, work->lane.priority, work->due, work->generation,
-                        work->attempts, work->returns, work->reports,
+                        work->attempts, work->returns, work->begun, work->in_doubt, work->reports,
                         BYTES_ARGUMENTS(work->envelope));
 }
 

@@ -20,19 +20,22 @@ CONTRACT(routed_work, a_transfer_changes_where_and_when_and_keeps_the_rest)
     struct work_lane first = lane_to("a", "pool");
     struct work_lane second = {BYTES("longer"), BYTES(""), WORK_REROUTING, 3};
     WRITE(routed_work, record,
-          &(struct work){id_of(1), 1, 2, first, 10, 3, 4, 5, true, BYTES("a\0b")});
+          &(struct work){id_of(1), 1, 2, first, 10, 3, 4, 5, true, false, true, BYTES("a\0b")});
     commit(f);
     struct work work = LISTED(&first, START, 1).items[0];
     cr_assert(work.due == 10 && work.generation == 3 && work.attempts == 4 && work.returns == 5);
+    cr_assert(work.begun && !work.in_doubt);
     cr_assert(bytes_is(work.lane.destination, "a") && bytes_is(work.lane.pool, "pool"));
 
-    WRITE(routed_work, transfer, &(struct work){id_of(1), 1, 9, second, 20, 6, 7, 8, false, {0}});
+    WRITE(routed_work, transfer,
+          &(struct work){id_of(1), 1, 9, second, 20, 6, 7, 8, false, true, false, {0}});
     WRITE(routed_work, transfer, &(struct work){.id = id_of(9), .lane = second, .due = 20});
     commit(f);
     ASSERT_LISTED(LISTED(&first, START, 9), "");
     ASSERT_LISTED(LISTED(&second, START, 9), "1");
     work = READ(works, routed_work, read, IDS(1)).items[0];
     cr_assert(work.due == 20 && work.generation == 6 && work.attempts == 7 && work.returns == 8);
+    cr_assert(!work.begun && work.in_doubt);
     cr_assert(bytes_is(work.lane.destination, "longer") && work.lane.pool.size == 0);
     cr_assert(work.lane.state == WORK_REROUTING && work.lane.priority == 3);
     cr_assert(work.slot == 1 && work.slot_count == 2 && work.reports);

@@ -13,6 +13,10 @@ enum work_state {
     WORK_TERMINAL = 2,  /* in no lane */
 };
 
+enum {
+    WORK_MOST_ATTEMPTS = (1 << 28) - 1,
+};
+
 /* The work that is taken in one order. */
 struct work_lane {
     struct bytes destination;
@@ -28,8 +32,10 @@ struct work {
     struct work_lane lane;
     int64_t due; /* microseconds */
     uint32_t generation;
-    uint32_t attempts;
+    uint32_t attempts; /* at most WORK_MOST_ATTEMPTS */
     uint32_t returns;
+    bool begun;    /* a provider has accepted some of its parts */
+    bool in_doubt; /* it may have been sent without an answer */
     bool reports;
     struct bytes envelope; /* as the filters left it; empty if pending's stands */
 };
@@ -51,7 +57,7 @@ struct routed_work_interface {
                  size_t limit, struct arena *arena, struct works *found);
 
     /*
-     * Replaces the lane, due, generation, attempts and returns of the work with this key. It is
+     * Replaces all but the slot count, `reports` and the envelope of the work with this key. It is
      * how work is transferred, delayed, or made terminal while other destinations remain.
      */
     void (*transfer)(struct backend *backend, const struct work *work);

@@ -73,14 +73,14 @@ static enum rpc_standing standing_of(struct coordinator *coordinator,
     if (claims_hold_lost(coordinator, id) ||
         (work != NULL && claims_dispatcher_holds(coordinator, work)))
         return RPC_STANDING_CLAIMED;
-    if (doubts_contain(coordinator, id))
+    if (doubts_concern(coordinator, id, work))
         return RPC_STANDING_TRIED;
 
     /* With routed work in memory, an outcome may have arrived for a destination that was lost. */
     const struct status *status = statuses_find(coordinator, id);
     if (work == NULL)
         return status != NULL ? RPC_STANDING_TRIED : RPC_STANDING_WAITING;
-    if (claims_were_tried(coordinator, work) ||
+    if (work_was_tried(work) ||
         (work->reports && status != NULL && status->content.progress != RPC_PROGRESS_QUEUED))
         return RPC_STANDING_TRIED;
     return work->lane.state == WORK_REROUTING ? RPC_STANDING_REROUTING : RPC_STANDING_WAITING;
@@ -124,13 +124,12 @@ static void purge(struct coordinator *coordinator, struct call *call,
     enum rpc_standing standing = standing_of(coordinator, waiting);
     if (standing == RPC_STANDING_CLAIMED) {
         counts->claimed++;
-    } else if (standing == RPC_STANDING_TRIED) {
-        counts->tried++;
-    } else {
-        counts->done++;
-        if (!request->dry_run)
-            completion_purge(coordinator, waiting->source, waiting->work);
+        return;
     }
+    counts->done++;
+    counts->tried += standing == RPC_STANDING_TRIED;
+    if (!request->dry_run)
+        completion_purge(coordinator, waiting->source, waiting->work);
 }
 
 void backlog_purge(struct coordinator *coordinator, struct call *call)
@@ -160,7 +159,6 @@ static void hand_to_router(struct coordinator *coordinator, struct work *work)
     struct work changed = *work;
     changed.lane.state = WORK_REROUTING;
     changed.due = coordinator->turn;
-    changed.attempts = claims_count_attempts(coordinator, work);
     work_transfer(coordinator, work, &changed);
 }
 

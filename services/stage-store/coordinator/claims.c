@@ -1,3 +1,4 @@
+#include "coordinator/begun.h"
 #include "coordinator/completion.h"
 #include "coordinator/doubts.h"
 #include "coordinator/state.h"
@@ -23,25 +24,19 @@ struct claim *claims_find_work(const struct coordinator *coordinator, const stru
 
 bool claims_hold_work(const struct coordinator *coordinator, const struct work *work)
 {
-    const struct claim *claim = claims_find_work(coordinator, work);
-    return claim != NULL && claim->holder != NULL;
+    return claims_find_work(coordinator, work) != NULL;
 }
 
 bool claims_dispatcher_holds(const struct coordinator *coordinator, const struct work *work)
 {
     const struct claim *claim = claims_find_work(coordinator, work);
-    return claim != NULL && claim->holder != NULL && claim->holder->link != NULL;
+    return claim != NULL && claim->holder->link != NULL;
 }
 
 uint32_t claims_count_attempts(const struct coordinator *coordinator, const struct work *work)
 {
-    const struct claim *claim = claims_find_work(coordinator, work);
-    return MAX(work->attempts, (uint32_t)(claim != NULL && claim->doubtful));
-}
-
-bool claims_were_tried(const struct coordinator *coordinator, const struct work *work)
-{
-    return claims_count_attempts(coordinator, work) > 0 || work->returns > 0;
+    (void)coordinator;
+    return MAX(work->attempts, (uint32_t)work->in_doubt);
 }
 
 bool claims_hold_lost(const struct coordinator *coordinator, struct message_id id)
@@ -64,9 +59,9 @@ void claims_grant(struct coordinator *coordinator, struct claim_key key, const s
         claim = NEW(struct claim);
         claim->key = key;
         HASH_ADD_ID(claims->by_key, key, claim);
+        claims->held++;
         claims->lost++;
     }
-    claims->held += claim->holder == NULL;
     claim->holder = holder;
     if (work != NULL) {
         claims->lost -= claim->work.slot_count == 0;
@@ -81,7 +76,7 @@ void claims_drop(struct claims *claims, struct claim *claim)
 {
     if (claim == NULL)
         return;
-    claims->held -= claim->holder != NULL;
+    claims->held--;
     claims->lost -= claim->work.slot_count == 0;
     HASH_DISCARD(claims->by_key, claim, free);
 }
@@ -97,27 +92,30 @@ void claims_return(struct coordinator *coordinator, struct claim *claim)
                 lane_rewind(&queue->lanes[priority]);
         }
     }
-    if (claim->doubtful && claim->work.slot_count > 0) {
-        claim->holder = NULL;
-        coordinator->claims.held--;
-    } else {
-        claims_drop(&coordinator->claims, claim);
-    }
+    claims_drop(&coordinator->claims, claim);
 }
 
-void claims_return_all(struct coordinator *coordinator, const struct session *holder, bool doubtful)
+void claims_return_all(struct coordinator *coordinator, const struct session *holder)
 {
-    struct message_ids doubted = {0};
+    ARRAY(struct claim_key) doubted = {0};
+    struct message_ids ids = {0};
     struct claim *claim, *next;
     HASH_ITER(hh, coordinator->claims.by_key, claim, next) {
         if (claim->holder != holder)
             continue;
-        if (doubtful)
-            *ARRAY_ADD(&coordinator->arena, doubted) = claim->key.id;
-        claim->doubtful |= doubtful;
+        if (holder->link != NULL) {
+            *ARRAY_ADD(&coordinator->arena, doubted) = claim->key;
+            *ARRAY_ADD(&coordinator->arena, ids) = claim->key.id;
+        }
         claims_return(coordinator, claim);
     }
-    doubts_record(coordinator, doubted);
+    sources_load(coordinator, ids);
+    records_load(coordinator, ids);
+    EACH(key, doubted) {
+        doubts_record(coordinator, key->id,
+                      record_find_work(records_find(coordinator, key->id), key->link->provider,
+                                       (uint32_t)key->generation));
+    }
 }
 
 static bool envelope_is_sound(struct bytes encoded)
@@ -136,7 +134,11 @@ static void take(struct coordinator *coordinator, struct queue *queue, const str
         return;
     }
     if (work->envelope.size > 0 && !envelope_is_sound(work->envelope)) {
-        completion_quarantine_work(coordinator, source, work);
+        completion_quarantine_work(coordinator, work);
+        return;
+    }
+    if (begun_has_ended(coordinator, work)) {
+        completion_fail_work(coordinator, work, BYTES("a part that was sent has failed"));
         return;
     }
 
@@ -147,6 +149,7 @@ static void take(struct coordinator *coordinator, struct queue *queue, const str
         .work = *work,
         .envelope = work->envelope.size > 0 ? work->envelope : source->message.envelope,
         .expires_at = source->message.expires_at,
+        .in_doubt = doubts_concern(coordinator, work->id, work),
     };
     taking->bytes += taken->envelope.size;
 }
@@ -165,14 +168,19 @@ static void take_page(struct coordinator *coordinator, struct queue *queue, uint
     STORE(&coordinator->storage, routed_work, list, &name, lane->cursor, limit, &coordinator->arena,
           &page);
 
-    struct message_ids wanted = {0};
+    struct message_ids wanted = {0}, with_past = {0};
     EACH(work, page) {
         if (work->due > coordinator->turn || taking->taken.count + wanted.count == taking->limit)
             break;
-        if (!claims_hold_work(coordinator, work))
-            *ARRAY_ADD(&coordinator->arena, wanted) = work->id;
+        if (claims_hold_work(coordinator, work))
+            continue;
+        *ARRAY_ADD(&coordinator->arena, wanted) = work->id;
+        if (begun_is_possible(coordinator, work))
+            *ARRAY_ADD(&coordinator->arena, with_past) = work->id;
     }
     sources_load(coordinator, wanted);
+    statuses_load(coordinator, with_past);
+    doubts_load(coordinator, with_past);
 
     size_t loaded = wanted.count;
     EACH(work, page) {

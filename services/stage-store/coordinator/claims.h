@@ -1,5 +1,6 @@
 /*
- * Claims on routed work, by dispatchers and by routers that transfer it. They live in memory only.
+ * Claims on routed work, by dispatchers and by routers that transfer it. They live in memory only;
+ * claim_spans.h has what is left of them after a crash.
  */
 #pragma once
 
@@ -15,9 +16,8 @@ struct claim_key {
 
 struct claim {
     struct claim_key key;
-    const struct session *holder; /* NULL: it is back in its queue, and kept only for `doubtful` */
-    bool doubtful;                /* a dispatcher vanished with it, so it may have been sent */
-    struct work work;             /* without its envelope; slot_count is 0 if it is not known */
+    const struct session *holder;
+    struct work work; /* without its envelope; slot_count is 0 if it is not known */
     UT_hash_handle hh;
 };
 
@@ -32,6 +32,7 @@ struct taken {
     struct work work;
     struct bytes envelope;
     int64_t expires_at;
+    bool in_doubt;
 };
 
 /* A poll's growing answer. */
@@ -54,11 +55,8 @@ struct claim *claims_find_work(const struct coordinator *coordinator, const stru
 bool claims_hold_work(const struct coordinator *coordinator, const struct work *work);
 bool claims_dispatcher_holds(const struct coordinator *coordinator, const struct work *work);
 
-/* The work's attempts, and at least 1 if a dispatcher vanished with it. */
+/* The work's attempts, and at least 1 if it may have been sent. */
 uint32_t claims_count_attempts(const struct coordinator *coordinator, const struct work *work);
-
-/* Whether a dispatcher has tried to send the work, so that a provider may have it. */
-bool claims_were_tried(const struct coordinator *coordinator, const struct work *work);
 
 /* Whether a dispatcher holds work of the message that has since been lost or moved. */
 bool claims_hold_lost(const struct coordinator *coordinator, struct message_id id);
@@ -72,8 +70,9 @@ void claims_drop(struct claims *claims, struct claim *claim);
 
 /* The work is still in its queue, and may be taken again. */
 void claims_return(struct coordinator *coordinator, struct claim *claim);
-void claims_return_all(struct coordinator *coordinator, const struct session *holder,
-                       bool doubtful);
+
+/* A dispatcher releases what it has not begun, so whatever it still holds is in doubt. */
+void claims_return_all(struct coordinator *coordinator, const struct session *holder);
 
 /* Claims the work that is due in one lane, until `taking` is full. */
 void claims_take(struct coordinator *coordinator, struct queue *queue, uint8_t priority,

@@ -1,5 +1,6 @@
 #include "coordinator/completion.h"
 
+#include "coordinator/doubts.h"
 #include "coordinator/handoff.h"
 #include "coordinator/receipts.h"
 #include "coordinator/state.h"
@@ -60,11 +61,31 @@ static void end_work(struct coordinator *coordinator, struct work *work, struct 
     make_terminal(coordinator, &envelope, work);
 }
 
+/* An end of our own making is only the truth if no provider can have the message unseen. */
+static struct rpc_outcome own_outcome(struct coordinator *coordinator, bool in_doubt,
+                                      enum rpc_ending ending, struct bytes reason)
+{
+    if (in_doubt && ending != RPC_ENDING_EXPIRED && ending != RPC_ENDING_REJECTED) {
+        ending = RPC_ENDING_UNANSWERED;
+        reason =
+            bytes_of(arena_format(&coordinator->arena, "%.*s, but a provider may have it already",
+                                  BYTES_ARGUMENTS(reason)));
+    }
+    return (struct rpc_outcome){.ending = ending, .reason = reason, .reports = true};
+}
+
+/* The message's status and doubt are loaded. */
+static void end_unsent(struct coordinator *coordinator, struct work *work, enum rpc_ending ending,
+                       struct bytes reason)
+{
+    bool in_doubt = doubts_concern(coordinator, work->id, work);
+    end_work(coordinator, work, own_outcome(coordinator, in_doubt, ending, reason));
+}
+
 /* Whether an outcome that matches no recorded destination is for one that a restart lost. */
 static bool was_lost(const struct coordinator *coordinator, const struct rpc_outcome *outcome)
 {
-    if (coordinator->settings->profile.routed_work != BACKEND_MEMORY ||
-        !predates_epoch(coordinator, outcome->id))
+    if (!work_may_be_lost(coordinator, outcome->id))
         return false;
     if (sources_find(coordinator, outcome->id) != NULL)
         return true;
@@ -98,7 +119,7 @@ static void apply_outcome(struct coordinator *coordinator, const struct rpc_outc
 static bool check_outcomes(const struct rpc_complete_request *request, struct error *error)
 {
     EACH(outcome, request->outcomes) {
-        if (outcome->ending > RPC_ENDING_CANCELLED || !link_name_is_valid(outcome->destination) ||
+        if (outcome->ending > RPC_ENDING_UNANSWERED || !link_name_is_valid(outcome->destination) ||
             outcome->parts.count > MESSAGE_MOST_PARTS)
             return FAIL(error, ERROR_INVALID, "the outcome of message %s is malformed",
                         message_id_format(outcome->id).text);
@@ -120,7 +141,7 @@ void completion_complete(struct coordinator *coordinator, struct call *call)
         bool alone = claim != NULL && claim->work.slot_count == 1;
         if (alone)
             records_assume(coordinator, &claim->work);
-        if (!alone || predates_epoch(coordinator, outcome->id))
+        if (!alone || claim->work.begun || predates_epoch(coordinator, outcome->id))
             *ARRAY_ADD(&coordinator->arena, unusual) = outcome->id;
         *ARRAY_ADD(&coordinator->arena, ids) = outcome->id;
     }
@@ -139,23 +160,36 @@ void completion_end_work(struct coordinator *coordinator, struct work *work, enu
                          struct bytes reason)
 {
     statuses_load(coordinator, (struct message_ids){&work->id, 1});
-    end_work(coordinator, work, (struct rpc_outcome){.ending = ending, .reason = reason});
+    doubts_load(coordinator, (struct message_ids){&work->id, 1});
+    end_unsent(coordinator, work, ending, reason);
 }
 
-/* The message's record and status are loaded. */
+void completion_fail_work(struct coordinator *coordinator, const struct work *work,
+                          struct bytes reason)
+{
+    struct message_id id = work->id;
+    records_load(coordinator, (struct message_ids){&id, 1});
+    struct work *recorded =
+        record_find_work(records_find(coordinator, id), work->lane.destination, work->generation);
+    if (recorded != NULL)
+        completion_end_work(coordinator, recorded, RPC_ENDING_FAILED, reason);
+}
+
+/* The message's record, status and doubt are loaded. */
 static void end_message(struct coordinator *coordinator, const struct source *source,
                         enum rpc_ending ending, struct bytes reason)
 {
-    struct rpc_outcome outcome = {.ending = ending, .reason = reason, .reports = true};
     struct works works = records_find(coordinator, source->message.id)->works;
     if (works.count == 0) {
         struct envelope envelope = source_envelope(source);
+        struct rpc_outcome outcome = own_outcome(
+            coordinator, doubts_concern(coordinator, envelope.id, NULL), ending, reason);
         handoff_record(coordinator, &envelope, &outcome);
         finish(coordinator, &envelope);
     }
     EACH(work, works) {
         if (work->lane.state != WORK_TERMINAL && !claims_hold_work(coordinator, work))
-            end_work(coordinator, work, outcome);
+            end_unsent(coordinator, work, ending, reason);
     }
 }
 
@@ -164,12 +198,14 @@ void completion_end_message(struct coordinator *coordinator, const struct source
 {
     struct message_id id = source->message.id;
     load_all(coordinator, (struct message_ids){&id, 1});
+    doubts_load(coordinator, (struct message_ids){&id, 1});
     end_message(coordinator, source, ending, reason);
 }
 
 void completion_expire(struct coordinator *coordinator, struct message_ids ids)
 {
     load_all(coordinator, ids);
+    doubts_load(coordinator, ids);
     EACH(id, ids) {
         const struct source *source = sources_find(coordinator, *id);
         if (source != NULL && !claims_hold_lost(coordinator, *id))
@@ -181,16 +217,14 @@ void completion_expire(struct coordinator *coordinator, struct message_ids ids)
 void completion_purge(struct coordinator *coordinator, const struct source *source,
                       struct work *work)
 {
-    struct rpc_outcome outcome = {.ending = RPC_ENDING_CANCELLED,
-                                  .reason = BYTES("an operator purged it")};
-    if (work == NULL) {
-        end_message(coordinator, source, outcome.ending, outcome.reason);
-        return;
-    }
-    /* "Cancelled" promises that nothing was sent or will be, which another destination belies. */
-    if (work->slot_count > 1 || statuses_find(coordinator, work->id) != NULL)
-        outcome.ending = RPC_ENDING_FAILED;
-    end_work(coordinator, work, outcome);
+    /* "Cancelled" promises that nothing was sent or will be, which a try or a copy belies. */
+    bool untouched = statuses_find(coordinator, source->message.id) == NULL &&
+                     (work == NULL || (work->slot_count == 1 && !work_was_tried(work)));
+    enum rpc_ending ending = untouched ? RPC_ENDING_CANCELLED : RPC_ENDING_FAILED;
+    if (work == NULL)
+        end_message(coordinator, source, ending, BYTES("an operator purged it"));
+    else
+        end_unsent(coordinator, work, ending, BYTES("an operator purged it"));
 }
 
 static bool reconcile(struct coordinator *coordinator, const struct status *status)
@@ -247,15 +281,18 @@ static struct bytes note_damage(struct coordinator *coordinator, struct message_
     return BYTES("its stored record is damaged");
 }
 
-void completion_quarantine_work(struct coordinator *coordinator, const struct source *source,
-                                const struct work *work)
+void completion_quarantine_work(struct coordinator *coordinator, const struct work *work)
 {
-    struct message_id id = source->message.id;
-    records_load(coordinator, (struct message_ids){&id, 1});
-    struct work *recorded =
-        record_find_work(records_find(coordinator, id), work->lane.destination, work->generation);
-    if (recorded != NULL)
-        completion_end_work(coordinator, recorded, RPC_ENDING_FAILED, note_damage(coordinator, id));
+    completion_fail_work(coordinator, work, note_damage(coordinator, work->id));
+}
+
+static bool may_be_with_provider(struct coordinator *coordinator, struct message_id id)
+{
+    EACH(work, records_find(coordinator, id)->works) {
+        if (work->reports && (work->in_doubt || claims_dispatcher_holds(coordinator, work)))
+            return true;
+    }
+    return doubts_concern(coordinator, id, NULL) || claims_hold_lost(coordinator, id);
 }
 
 void completion_quarantine(struct coordinator *coordinator)
@@ -264,10 +301,12 @@ void completion_quarantine(struct coordinator *coordinator)
     coordinator->step.damaged = (struct message_ids){0};
     records_load(coordinator, damaged);
     statuses_load(coordinator, damaged);
+    doubts_load(coordinator, damaged);
     EACH(id, damaged) {
         struct envelope envelope = best_envelope(coordinator, *id, (struct bytes){0});
-        struct rpc_outcome outcome = {
-            .ending = RPC_ENDING_FAILED, .reason = note_damage(coordinator, *id), .reports = true};
+        struct rpc_outcome outcome =
+            own_outcome(coordinator, may_be_with_provider(coordinator, *id), RPC_ENDING_FAILED,
+                        note_damage(coordinator, *id));
         handoff_record(coordinator, &envelope, &outcome);
         finish(coordinator, &envelope);
     }

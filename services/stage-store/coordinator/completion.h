@@ -1,6 +1,7 @@
 /*
  * The ends of destinations and of messages: hand off to the receipt store, then complete. A source
- * is removed with its last destination.
+ * is removed with its last destination. Whatever the reason for which we end it, work that is in
+ * doubt ends as unanswered.
  */
 #pragma once
 
@@ -14,6 +15,10 @@ void completion_complete(struct coordinator *coordinator, struct call *call);
 void completion_end_work(struct coordinator *coordinator, struct work *work, enum rpc_ending ending,
                          struct bytes reason);
 
+/* Fails work that was listed, whose source is loaded. */
+void completion_fail_work(struct coordinator *coordinator, const struct work *work,
+                          struct bytes reason);
+
 /* Ends a message, except for destinations that a dispatcher or a router holds. */
 void completion_end_message(struct coordinator *coordinator, const struct source *source,
                             enum rpc_ending ending, struct bytes reason);
@@ -21,7 +26,7 @@ void completion_expire(struct coordinator *coordinator, struct message_ids ids);
 
 /*
  * Ends one destination that no dispatcher holds or, if `work` is NULL, a message that has none. Its
- * record and status are loaded.
+ * record, status and doubt are loaded.
  */
 void completion_purge(struct coordinator *coordinator, const struct source *source,
                       struct work *work);
@@ -33,8 +38,7 @@ size_t completion_reconcile(struct coordinator *coordinator, struct message_ids 
 void completion_drop_orphan(struct coordinator *coordinator, struct message_id id);
 
 /* Fails a destination whose own envelope is damaged. */
-void completion_quarantine_work(struct coordinator *coordinator, const struct source *source,
-                                const struct work *work);
+void completion_quarantine_work(struct coordinator *coordinator, const struct work *work);
 
 /* Fails and sets aside the sources that this step found damaged. */
 void completion_quarantine(struct coordinator *coordinator);

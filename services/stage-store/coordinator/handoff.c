@@ -1,5 +1,6 @@
 #include "coordinator/handoff.h"
 
+#include "coordinator/parts.h"
 #include "coordinator/state.h"
 
 static const struct {
@@ -12,13 +13,15 @@ static const struct {
     [RPC_ENDING_EXPIRED] = {RPC_PROGRESS_EXPIRED, RECEIPT_EXPIRED, RPC_STATE_EXPIRED},
     [RPC_ENDING_FAILED] = {RPC_PROGRESS_FAILED, RECEIPT_FAILED, RPC_STATE_UNDELIVERABLE},
     [RPC_ENDING_CANCELLED] = {RPC_PROGRESS_CANCELLED, RECEIPT_FAILED, RPC_STATE_DELETED},
+    [RPC_ENDING_UNANSWERED] = {RPC_PROGRESS_UNKNOWN, RECEIPT_FAILED, RPC_STATE_UNKNOWN},
 };
 
 const struct rpc_handoff *handoff_find(const struct status *status, struct bytes destination,
                                        uint32_t generation)
 {
     EACH(handoff, status->content.handoffs) {
-        if (handoff->generation == generation && bytes_equal(handoff->destination, destination))
+        if (!handoff->unfinished && handoff->generation == generation &&
+            bytes_equal(handoff->destination, destination))
             return handoff;
     }
     return NULL;
@@ -64,107 +67,84 @@ void handoff_tell(struct coordinator *coordinator, const struct status *status,
         tell(coordinator, status, &envelope, event);
 }
 
-static void forget_correlations(struct coordinator *coordinator, const struct status *status)
-{
-    EACH(handoff, status->content.handoffs) {
-        EACH(part, handoff->parts) {
-            if (part->correlation != 0) {
-                STORE(&coordinator->storage, receipts, uncorrelate,
-                      &(struct correlation){part->correlation, status->id});
-            }
-        }
-    }
-}
-
 void handoff_conclude(struct coordinator *coordinator, struct status *status,
                       enum rpc_progress progress, struct rpc_event event)
 {
-    forget_correlations(coordinator, status);
+    parts_stop_awaiting(coordinator, status);
     status->content.error = event.error;
     status_finish(coordinator, status, progress);
     handoff_tell(coordinator, status, event);
 }
 
-static bool has_correlation(const struct status *status, uint64_t key)
+void handoff_judge(struct coordinator *coordinator, struct status *status,
+                   const struct rpc_handoff *handoff, struct rpc_event event)
 {
-    EACH(handoff, status->content.handoffs) {
-        EACH(part, handoff->parts) {
-            if (part->correlation == key)
-                return true;
-        }
-    }
-    return false;
+    enum rpc_progress verdict = parts_verdict(handoff);
+    if (verdict == RPC_PROGRESS_SUBMITTED)
+        return;
+    bool delivered = verdict == RPC_PROGRESS_DELIVERED;
+    event.kind = delivered ? RECEIPT_DELIVERED : RECEIPT_FAILED;
+    if (!delivered || !event.from_receipt)
+        event.state = delivered ? RPC_STATE_DELIVERED : RPC_STATE_UNKNOWN;
+    handoff_conclude(coordinator, status, verdict, event);
 }
 
-/* Only the parts whose receipts can still change the status keep their correlation. */
-static bool append(struct coordinator *coordinator, struct status *status,
-                   const struct rpc_outcome *outcome)
+static int64_t expiry_of(const struct coordinator *coordinator, const struct envelope *envelope)
 {
-    struct rpc_status *content = &status->content;
-    struct rpc_handoff *handoffs =
-        ARENA_NEW(&coordinator->arena, struct rpc_handoff, content->handoffs.count + 1);
-    for (size_t i = 0; i < content->handoffs.count; i++)
-        handoffs[i] = content->handoffs.items[i];
-    content->handoffs.items = handoffs;
-    struct rpc_handoff *handoff = &handoffs[content->handoffs.count++];
-    *handoff = (struct rpc_handoff){
+    const struct source *source = sources_find(coordinator, envelope->id);
+    return source != NULL ? source->message.expires_at
+                          : message_times_of(coordinator, envelope).expires_at;
+}
+
+struct status *handoff_obtain_status(struct coordinator *coordinator,
+                                     const struct envelope *envelope)
+{
+    struct status *status = statuses_find(coordinator, envelope->id);
+    if (status != NULL)
+        return status;
+    status = statuses_create(coordinator, envelope->id);
+    status->content.envelope = status_summarise(coordinator, envelope, &coordinator->arena);
+    /* If the reporting destination has yet to end, this is the latest that it can. */
+    status->deadline = MAX(expiry_of(coordinator, envelope), coordinator->now) +
+                       coordinator->settings->dlr.timeout;
+    return status;
+}
+
+static const struct rpc_handoff *append(struct coordinator *coordinator, struct status *status,
+                                        const struct rpc_outcome *outcome)
+{
+    struct rpc_handoff handoff = {
         .destination = outcome->destination,
         .generation = outcome->generation,
         .reports = outcome->reports,
         .ending = outcome->ending,
-        .parts.items = ARENA_NEW(&coordinator->arena, struct rpc_part, outcome->parts.count),
+        .parts = {outcome->parts.items, outcome->parts.count},
         .sent_at = outcome->sent_at,
         .reason = outcome->reason,
+        .recipient = outcome->recipient,
     };
-
-    bool listens =
-        outcome->reports && outcome->ending == RPC_ENDING_SUBMITTED && content->finished_at == 0;
-    bool awaits = false;
-    EACH(part, outcome->parts) {
-        struct correlation correlation = {listens ? part->correlation : 0, status->id};
-        if (correlation.key != 0 && !has_correlation(status, correlation.key)) {
-            STORE(&coordinator->storage, receipts, correlate, &correlation);
-            *ARRAY_ADD(&coordinator->arena, coordinator->step.correlated) = correlation;
-        }
-        awaits |= correlation.key != 0;
-        handoff->parts.items[handoff->parts.count++] =
-            (struct rpc_part){.provider_id = part->provider_id, .correlation = correlation.key};
-    }
-    status->changed = true;
-    return awaits;
-}
-
-static struct status *create_status(struct coordinator *coordinator,
-                                    const struct envelope *envelope)
-{
-    struct status *status = statuses_create(coordinator, envelope->id);
-    status->content.envelope = status_summarise(coordinator, envelope, &coordinator->arena);
-    /* If only a copy has ended, this is the latest that the reporting destination can. */
-    status->deadline = MAX(message_times_of(coordinator, envelope).expires_at, coordinator->now) +
-                       coordinator->settings->dlr.timeout;
-    return status;
+    return parts_record(coordinator, status, handoff);
 }
 
 void handoff_record(struct coordinator *coordinator, const struct envelope *envelope,
                     const struct rpc_outcome *outcome)
 {
-    struct status *status = statuses_find(coordinator, envelope->id);
-    if (status == NULL)
-        status = create_status(coordinator, envelope);
-    else if (handoff_find(status, outcome->destination, outcome->generation) != NULL)
+    struct status *status = handoff_obtain_status(coordinator, envelope);
+    if (handoff_find(status, outcome->destination, outcome->generation) != NULL)
         return;
 
-    bool awaits = append(coordinator, status, outcome);
+    const struct rpc_handoff *handoff = append(coordinator, status, outcome);
     coordinator->counters.endings[outcome->ending]++;
     *ARRAY_ADD(&coordinator->arena, coordinator->step.handed_off) = envelope->id;
-    if (!outcome->reports || status->content.finished_at != 0)
+    struct rpc_status *content = &status->content;
+    if (!outcome->reports || content->finished_at != 0)
         return;
     /* A provider has it from before a restart, and only that receipt can say how it ended. */
-    if (!awaits && status->content.progress == RPC_PROGRESS_SUBMITTED)
+    bool awaits = parts_are_awaited(handoff);
+    if (!awaits && content->progress == RPC_PROGRESS_SUBMITTED)
         return;
 
-    struct rpc_status *content = &status->content;
-    struct rpc_event event = handoff_event(&content->handoffs.items[content->handoffs.count - 1]);
+    struct rpc_event event = handoff_event(handoff);
     event.kind = endings[outcome->ending].kind;
     event.state = endings[outcome->ending].state;
     event.error = outcome->error;
@@ -178,4 +158,7 @@ void handoff_record(struct coordinator *coordinator, const struct envelope *enve
         status_finish(coordinator, status, endings[outcome->ending].progress);
     }
     tell(coordinator, status, envelope, event);
+    /* The receipts that count may all have come while the other parts waited. */
+    if (awaits)
+        handoff_judge(coordinator, status, handoff, handoff_event(handoff));
 }

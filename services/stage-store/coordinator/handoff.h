@@ -11,6 +11,11 @@
 void handoff_record(struct coordinator *coordinator, const struct envelope *envelope,
                     const struct rpc_outcome *outcome);
 
+/* The message's status, which is loaded if it exists, or else a new one. */
+struct status *handoff_obtain_status(struct coordinator *coordinator,
+                                     const struct envelope *envelope);
+
+/* NULL unless that destination has ended. */
 const struct rpc_handoff *handoff_find(const struct status *status, struct bytes destination,
                                        uint32_t generation);
 
@@ -21,6 +26,10 @@ void handoff_tell(struct coordinator *coordinator, const struct status *status,
 /* Finishes a status that waited: stops expecting its receipts, and tells the sender. */
 void handoff_conclude(struct coordinator *coordinator, struct status *status,
                       enum rpc_progress progress, struct rpc_event event);
+
+/* Concludes the status if the handoff has a receipt for every awaited part, and none has failed. */
+void handoff_judge(struct coordinator *coordinator, struct status *status,
+                   const struct rpc_handoff *handoff, struct rpc_event event);
 
 /* An event of the handoff's provider, still without its kind and state. */
 struct rpc_event handoff_event(const struct rpc_handoff *handoff);

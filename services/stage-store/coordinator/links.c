@@ -1,3 +1,4 @@
+#include "coordinator/doubts.h"
 #include "coordinator/state.h"
 
 /*
@@ -25,6 +26,7 @@ static void link_free(struct link *link)
         queue_free(queue);
     free((void *)link->provider.data);
     free(link->holder);
+    claim_spans_free(&link->spans);
     free(link);
 }
 
@@ -96,16 +98,17 @@ void link_set_paused(struct coordinator *coordinator, struct link *link, bool pa
     ledger_write(coordinator, STAGE_PENDING, &entry);
 }
 
+struct bytes link_lease_name(struct coordinator *coordinator, const struct link *link)
+{
+    return entry_name(coordinator, LEDGER_LEASE, link);
+}
+
 void link_set_holder(struct coordinator *coordinator, struct link *link, struct bytes holder)
 {
-    if (bytes_equal(holder, bytes_of(link->holder)))
-        return;
+    coordinator->links.version += !bytes_equal(holder, bytes_of(link->holder));
     free(link->holder);
     link->holder = holder.size > 0 ? bytes_to_string(holder) : NULL;
-    coordinator->links.version++;
-    struct ledger_entry entry = {.name = entry_name(coordinator, LEDGER_LEASE, link),
-                                 .data = holder};
-    ledger_write(coordinator, STAGE_PENDING, &entry);
+    claim_spans_reset(coordinator, link);
 }
 
 bool link_awaits_holder(const struct link *link)
@@ -204,12 +207,14 @@ static bool queue_is_idle(const struct queue *queue)
 
 void links_sweep(struct coordinator *coordinator)
 {
+    claim_spans_narrow(coordinator);
     struct links *links = &coordinator->links;
     bool lapsed = coordinator->monotonic - links->began >= coordinator->settings->rpc.lease;
     for (struct link *link = links->by_provider; link != NULL; link = link->hh.next) {
         if (lapsed && link_awaits_holder(link)) {
             log_warning("%s did not come back for provider %.*s; its lease has lapsed",
                         link->holder, BYTES_ARGUMENTS(link->provider));
+            doubts_inherit(coordinator, link);
             link_set_holder(coordinator, link, (struct bytes){0});
         }
         struct queue *queue, *next;

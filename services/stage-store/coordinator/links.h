@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/collections.h"
+#include "coordinator/claim_spans.h"
 #include "coordinator/lane.h"
 #include "coordinator/tally.h"
 #include "message/envelope.h"
@@ -29,6 +30,7 @@ struct link {
 
     char *holder;            /* of the lease; NULL if nobody has it */
     struct session *session; /* NULL while the holder from an earlier epoch is awaited */
+    struct claim_spans spans;
     UT_hash_handle hh;
 };
 
@@ -54,6 +56,9 @@ void link_set_paused(struct coordinator *coordinator, struct link *link, bool pa
 /* Stores who has the lease, so that the next epoch waits for that holder. Unset: nobody. */
 void link_set_holder(struct coordinator *coordinator, struct link *link, struct bytes holder);
 
+/* The name of the ledger's entry for its lease, which lasts the step. */
+struct bytes link_lease_name(struct coordinator *coordinator, const struct link *link);
+
 /*
  * Whether every dispatcher of an earlier epoch has reported or lost its lease. Until then, work
  * that looks unclaimed may be on its way to a provider.
@@ -74,5 +79,5 @@ int64_t queue_depth(const struct queue *queue);
 void queues_enter(struct coordinator *coordinator, const struct work *work);
 void queues_leave(struct coordinator *coordinator, const struct work *work);
 
-/* Frees the empty queues and the leases that nobody came back for. */
+/* Frees the empty queues and the leases that nobody came back for, and narrows the claim spans. */
 void links_sweep(struct coordinator *coordinator);

@@ -63,6 +63,7 @@ static void locate(struct coordinator *coordinator, struct message_id id, struct
     const struct status *status = statuses_find(coordinator, id);
     if (status != NULL)
         protocol_copy(RPC_STATUS_FIELDS, &status->content, &found->status, arena);
+    found->status.finished_at = to_wall_clock(coordinator, found->status.finished_at);
     const struct source *source = sources_find(coordinator, id);
     if (source == NULL)
         return;
@@ -70,8 +71,10 @@ static void locate(struct coordinator *coordinator, struct message_id id, struct
     if (status == NULL) {
         struct envelope envelope = source_envelope(source);
         found->status.envelope = status_summarise(coordinator, &envelope, arena);
-        found->status.progress =
-            envelope.not_before > coordinator->now ? RPC_PROGRESS_SCHEDULED : RPC_PROGRESS_QUEUED;
+        const struct pending_place *place = &source->message.place;
+        bool waits =
+            envelope.not_before != 0 && !place->unroutable && place->due > coordinator->turn;
+        found->status.progress = waits ? RPC_PROGRESS_SCHEDULED : RPC_PROGRESS_QUEUED;
     }
     EACH(work, records_find(coordinator, id)->works) {
         if (work->lane.state != WORK_TERMINAL) {
@@ -106,11 +109,11 @@ void lookup_read(struct coordinator *coordinator, struct call *call)
 static bool may_have_left(struct coordinator *coordinator, struct message_id id)
 {
     EACH(work, records_find(coordinator, id)->works) {
-        if (work->lane.state == WORK_TERMINAL || claims_were_tried(coordinator, work) ||
+        if (work->lane.state == WORK_TERMINAL || work_was_tried(work) ||
             claims_dispatcher_holds(coordinator, work))
             return true;
     }
-    return claims_hold_lost(coordinator, id) || doubts_contain(coordinator, id) ||
+    return claims_hold_lost(coordinator, id) || doubts_concern(coordinator, id, NULL) ||
            statuses_find(coordinator, id) != NULL;
 }
 

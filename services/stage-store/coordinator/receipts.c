@@ -1,6 +1,7 @@
 #include "coordinator/receipts.h"
 
 #include "coordinator/handoff.h"
+#include "coordinator/parts.h"
 #include "coordinator/sealed.h"
 #include "coordinator/state.h"
 
@@ -59,11 +60,6 @@ static struct correlations with_key(struct correlations sorted, uint64_t key)
     return (struct correlations){count > 0 ? &sorted.items[low] : NULL, count};
 }
 
-static bool is_final(enum rpc_state state)
-{
-    return state != RPC_STATE_NONE && state != RPC_STATE_ENROUTE && state != RPC_STATE_ACCEPTED;
-}
-
 /* An exact id beats a normal form; then, as a provider may reuse ids, the newest message wins. */
 static bool is_better(const struct match *a, const struct match *b)
 {
@@ -83,8 +79,8 @@ static void consider(struct status *status, const struct rpc_receipt *receipt, s
         EACH(part, handoff->parts) {
             struct match match = {status, handoff, part,
                                   bytes_equal(part->provider_id, receipt->provider_id)};
-            if (part->correlation == receipt->correlation && !is_final(part->state) && !too_early &&
-                is_better(&match, best))
+            if (part->correlation == receipt->correlation && !state_is_final(part->state) &&
+                !too_early && is_better(&match, best))
                 *best = match;
         }
     }
@@ -122,7 +118,7 @@ static void apply(struct coordinator *coordinator, struct match match,
     event.from_receipt = true;
 
     if (!receipt->final) {
-        enum rpc_state state = is_final(receipt->state) ? RPC_STATE_ENROUTE : receipt->state;
+        enum rpc_state state = state_is_final(receipt->state) ? RPC_STATE_ENROUTE : receipt->state;
         /* One part speaks for a long message, and says each thing once. */
         event.kind = RECEIPT_INTERIM;
         if (match.part->state != state && match.part == first_undelivered(match.handoff))
@@ -130,11 +126,12 @@ static void apply(struct coordinator *coordinator, struct match match,
         match.part->state = state;
     } else if (receipt->state == RPC_STATE_DELIVERED || receipt->state == RPC_STATE_ACCEPTED) {
         match.part->state = RPC_STATE_DELIVERED;
-        event.kind = RECEIPT_DELIVERED;
-        if (first_undelivered(match.handoff) == NULL)
-            handoff_conclude(coordinator, match.status, RPC_PROGRESS_DELIVERED, event);
+        handoff_judge(coordinator, match.status, match.handoff, event);
+    } else if (receipt->state == RPC_STATE_UNKNOWN || !state_is_final(receipt->state)) {
+        match.part->state = RPC_STATE_UNKNOWN;
+        handoff_judge(coordinator, match.status, match.handoff, event);
     } else {
-        match.part->state = is_final(receipt->state) ? receipt->state : RPC_STATE_UNKNOWN;
+        match.part->state = receipt->state;
         bool expired = receipt->state == RPC_STATE_EXPIRED;
         event.kind = expired ? RECEIPT_EXPIRED : RECEIPT_FAILED;
         handoff_conclude(coordinator, match.status,

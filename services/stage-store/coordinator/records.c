@@ -1,3 +1,4 @@
+#include "coordinator/begun.h"
 #include "coordinator/state.h"
 
 static struct record *find(const struct coordinator *coordinator, struct message_id id)
@@ -111,6 +112,12 @@ size_t record_count_unfinished(const struct record *record)
     return count;
 }
 
+bool work_may_be_lost(const struct coordinator *coordinator, struct message_id id)
+{
+    return coordinator->settings->profile.routed_work == BACKEND_MEMORY &&
+           predates_epoch(coordinator, id);
+}
+
 void work_transfer(struct coordinator *coordinator, struct work *work, const struct work *changed)
 {
     claims_drop(&coordinator->claims, claims_find_work(coordinator, work));
@@ -120,16 +127,25 @@ void work_transfer(struct coordinator *coordinator, struct work *work, const str
     queues_enter(coordinator, work);
 }
 
+void work_amend(struct coordinator *coordinator, const struct work *work)
+{
+    STORE(&coordinator->storage, routed_work, transfer, work);
+    const struct claim *claim = claims_find_work(coordinator, work);
+    if (claim != NULL)
+        claims_grant(coordinator, claim->key, work, claim->holder);
+}
+
 void work_move(struct coordinator *coordinator, struct work *work, struct bytes provider,
                struct bytes pool)
 {
+    begun_drop(coordinator, work);
     struct work moved = *work;
     EACH(sibling, records_find(coordinator, work->id)->works)
         moved.generation = MAX(moved.generation, sibling->generation + 1);
     moved.lane = (struct work_lane){provider, pool, WORK_WAITING, work->lane.priority};
     moved.due = coordinator->turn;
     /* The count starts again, but a trace of any attempt must stay for Cancel to see. */
-    moved.attempts = claims_count_attempts(coordinator, work) > 0 && work->returns == 0;
+    moved.attempts = work->attempts > 0 && work->returns == 0;
     work_transfer(coordinator, work, &moved);
 }
 

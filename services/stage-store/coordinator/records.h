@@ -38,10 +38,25 @@ struct work *record_find_work(const struct record *record, struct bytes destinat
                               uint32_t generation);
 size_t record_count_unfinished(const struct record *record);
 
+/* Whether the message may have had destinations that a restart lost with a memory stage. */
+bool work_may_be_lost(const struct coordinator *coordinator, struct message_id id);
+
+/* Whether a dispatcher has tried to send the work. */
+static inline bool work_was_tried(const struct work *work)
+{
+    return work->attempts > 0 || work->returns > 0 || work->begun || work->in_doubt;
+}
+
 /* Replaces `work` with `changed`, and drops any claim on it. */
 void work_transfer(struct coordinator *coordinator, struct work *work, const struct work *changed);
 
-/* Gives loaded work to another provider, in a new generation. The names must last the step. */
+/* Stores a change that leaves the work in its place, and with whoever holds it. */
+void work_amend(struct coordinator *coordinator, const struct work *work);
+
+/*
+ * Gives loaded work to another provider, in a new generation and with all its parts to send. The
+ * names must last the step.
+ */
 void work_move(struct coordinator *coordinator, struct work *work, struct bytes provider,
                struct bytes pool);
 

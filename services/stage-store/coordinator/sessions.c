@@ -1,3 +1,4 @@
+#include "coordinator/doubts.h"
 #include "coordinator/outbox_claims.h"
 #include "coordinator/state.h"
 
@@ -26,8 +27,7 @@ static void end(struct coordinator *coordinator, struct session *session)
         router_queue_return_all(&coordinator->router_queue, session);
     if (session->role == RPC_ROLE_OUTBOX)
         outbox_return_all(coordinator, session);
-    /* A dispatcher releases what it has not begun, so it may have sent whatever it still holds. */
-    claims_return_all(coordinator, session, session->link != NULL);
+    claims_return_all(coordinator, session);
     if (session->link != NULL) {
         session->link->session = NULL;
         link_set_binds(coordinator, session->link, 0);
@@ -66,13 +66,32 @@ static void claim_again(struct coordinator *coordinator, struct session *session
                          work, session);
         }
     }
+    claim_spans_cover(coordinator, session->link, ids);
+}
+
+/*
+ * Puts in doubt what the last holder had and this one does not name. A holder that names anything
+ * has not been restarted, so it knows all that it had before the epoch.
+ */
+static void succeed(struct coordinator *coordinator, struct link *link,
+                    const struct rpc_attach_request *request)
+{
+    if (link_awaits_holder(link) &&
+        (request->held.count == 0 || !bytes_is(request->holder, link->holder)))
+        doubts_inherit(coordinator, link);
+    EACH(key, request->held) {
+        struct claim *claim =
+            claims_find(&coordinator->claims, (struct claim_key){key->id, link, key->generation});
+        if (claim != NULL && claim->holder == link->session)
+            claims_return(coordinator, claim);
+    }
 }
 
 static bool check_attach(const struct rpc_attach_request *request, struct error *error)
 {
     if (request->role > RPC_ROLE_OUTBOX)
         return FAIL(error, ERROR_UNSUPPORTED, "unknown role %u", (unsigned)request->role);
-    if (request->holder.size == 0)
+    if (request->holder.size == 0 || memchr(request->holder.data, 0, request->holder.size) != NULL)
         return FAIL(error, ERROR_INVALID, "a session needs a holder");
     if (request->role == RPC_ROLE_PROVIDER && !link_name_is_valid(request->provider))
         return FAIL(error, ERROR_INVALID, "a lease needs the name of a provider");
@@ -89,6 +108,7 @@ void sessions_attach(struct coordinator *coordinator, struct call *call)
         link = link_obtain(coordinator, request->provider);
         if (!may_lease(coordinator, link, request->holder, &call->failure))
             return;
+        succeed(coordinator, link, request);
     }
 
     struct session *session;

@@ -120,7 +120,8 @@ static struct message_ids list_candidates(struct coordinator *coordinator,
 static uint64_t make_mark(const struct coordinator *coordinator, int64_t older_than)
 {
     uint64_t newest = MAX((uint64_t)coordinator->sources.newest.value, coordinator->recovered_rank);
-    int64_t until = coordinator->now + (older_than > 0 ? -older_than : CLOCK_TOLERANCE);
+    int64_t until = to_wall_clock(coordinator, coordinator->now) +
+                    (older_than > 0 ? -older_than : CLOCK_TOLERANCE);
     return MIN(newest, message_id_rank(message_id_first_at(MAX(until, 1))));
 }
 

@@ -6,6 +6,8 @@
 
 struct bench bench;
 
+const char *const durable_profiles[] = {"fmm", "ffm", "fmf", "fff", "fmmp", "ffmp", "fmfp", "fffp"};
+
 static struct lasting {
     struct backend_type type;
     struct backend *backend;

@@ -39,6 +39,15 @@ void bench_restart(void);
 void bench_finish(void);
 void bench_fail_next_commit(enum backend_kind backend, enum commit_fault fault);
 
+extern const char *const durable_profiles[8];
+
+/* Runs a block on a new bench for each of them. */
+#define FOR_EACH_PROFILE(profile)                                             \
+    for (const char *const *profile##_ = durable_profiles, *(profile) = NULL; \
+         profile##_ < durable_profiles + COUNT_OF(durable_profiles) &&        \
+         (bench_start((profile) = *profile##_), true);                        \
+         bench_finish(), profile##_++)
+
 /* Moves the clock and steps until nothing more is due. */
 void bench_wait(int64_t duration);
 void bench_disconnect(uint32_t peer);

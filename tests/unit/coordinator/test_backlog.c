@@ -244,7 +244,7 @@ Test(backlog, a_dry_run_changes_nothing_and_a_limit_stops_within_a_page)
     cr_assert_eq(purge(request).done, 2);
 }
 
-Test(backlog, a_purge_leaves_what_is_claimed_was_tried_or_vanished_with_its_dispatcher)
+Test(backlog, a_purge_leaves_only_what_is_claimed_and_counts_what_was_tried)
 {
     for (int i = 0; i < 4; i++)
         routed("a");
@@ -253,11 +253,15 @@ Test(backlog, a_purge_leaves_what_is_claimed_was_tried_or_vanished_with_its_disp
     bench_disconnect(1);
     cr_assert_eq(claim(lease("a", NULL, 0), 1).work.count, 1);
 
-    struct rpc_queue_counts counts = purge(of("a"));
-    cr_assert(counts.done == 1 && counts.claimed == 1 && counts.tried == 2);
-    counts = reroute("a", "b");
-    cr_assert(counts.done == 2 && counts.claimed == 1);
-    cr_assert_eq(purge(of("b")).tried, 2);
+    struct rpc_queue_counts counts = reroute("a", "b");
+    cr_assert(counts.done == 3 && counts.claimed == 1);
+    cr_assert_eq(purge(of("a")).claimed, 1);
+    counts = purge(of("b"));
+    cr_assert(counts.done == 3 && counts.tried == 2);
+    struct coordinator_report report = bench_report();
+    const uint64_t *endings = report.counters.endings;
+    cr_assert(endings[RPC_ENDING_CANCELLED] == 1 && endings[RPC_ENDING_FAILED] == 1 &&
+              endings[RPC_ENDING_UNANSWERED] == 1);
 }
 
 Test(backlog, nothing_changes_after_a_restart_until_the_dispatcher_has_said_what_it_holds)
@@ -276,7 +280,7 @@ Test(backlog, nothing_changes_after_a_restart_until_the_dispatcher_has_said_what
     cr_assert(counts.done == 1 && counts.claimed == 1);
 }
 
-Test(backlog_on_profiles, what_a_dispatcher_holds_or_sent_is_left_although_its_route_was_lost)
+Test(backlog_on_profiles, what_a_dispatcher_holds_or_sent_is_known_although_its_route_was_lost)
 {
     bench_start("fmm");
     struct rpc_work_key held[] = {{.id = routed("a")}, {.id = routed("a")}};
@@ -286,11 +290,13 @@ Test(backlog_on_profiles, what_a_dispatcher_holds_or_sent_is_left_although_its_r
     submitted(held[0].id, "a", PARTS(7));
 
     struct rpc_queue_counts counts =
-        purge((struct rpc_queue_request){.waiting = RPC_WAITING_UNROUTED});
-    cr_assert(counts.done == 0 && counts.claimed == 1 && counts.tried == 1);
+        purge((struct rpc_queue_request){.waiting = RPC_WAITING_UNROUTED, .dry_run = true});
+    cr_assert(counts.done == 1 && counts.claimed == 1 && counts.tried == 1);
     route_all("b");
     counts = purge(of("b"));
-    cr_assert(counts.done == 0 && counts.claimed == 1 && counts.tried == 1);
+    cr_assert(counts.done == 1 && counts.claimed == 1 && counts.tried == 1);
+    receipt(7, RPC_STATE_DELIVERED);
+    cr_assert_eq(progress(held[0].id), RPC_PROGRESS_DELIVERED);
     bench_finish();
 }
 

@@ -15,6 +15,8 @@ struct work_row {
     uint32_t attempts;
     uint32_t returns;
     uint32_t lane_size;
+    bool begun;
+    bool in_doubt;
     bool reports;
 };
 
@@ -70,6 +72,8 @@ static struct row *make_row(struct backend *backend, const struct work *work)
         .attempts = work->attempts,
         .returns = work->returns,
         .lane_size = (uint32_t)lane.size,
+        .begun = work->begun,
+        .in_doubt = work->in_doubt,
         .reports = work->reports,
     };
     return row_create(&head, sizeof(head), lane, work->envelope);
@@ -92,6 +96,8 @@ static void collect(struct scan scan, struct arena *arena, struct works *found)
             .generation = work->generation,
             .attempts = work->attempts,
             .returns = work->returns,
+            .begun = work->begun,
+            .in_doubt = work->in_doubt,
             .reports = work->reports,
             .envelope = envelope_of(work),
         };
