@@ -21,6 +21,10 @@ enum {
     SMALL = 8 * 1024,
     MOST_HELD = 32 * HTTP_LONGEST_BODY,
     HOLDING_GRACE = 2000, /* after which one gives way to a newer, at that bound */
+
+    /* Any one message fits a modest body. Larger ones cannot take the last room from those. */
+    MODEST = 256 * 1024,
+    KEPT_FOR_MODEST = 16 * 1024 * 1024,
 };
 
 enum phase {
@@ -41,12 +45,14 @@ struct exchange {
     enum phase phase;
     const char *target_end;
     struct buffer body;
+    size_t announced;                    /* of the body; 0 if it is chunked */
     size_t received;                     /* of the body, kept or not */
     const struct http_response *refusal; /* set once a limit is passed */
     struct MHD_Response *response;       /* given, and not yet passed to the library */
     size_t response_size;
     unsigned status;
-    struct exchange *prev, *next; /* among the suspended */
+    struct exchange *prev, *next;    /* among the suspended */
+    struct exchange *ahead, *behind; /* among those that wait for their turn */
 
     size_t held;
     struct exchange *older, *newer; /* among the holders; `older` is NULL otherwise */
@@ -171,7 +177,8 @@ static void displace(struct exchange *holder)
 static bool make_room(struct exchange *exchange, size_t size)
 {
     struct exchanges *all = exchange->all;
-    while (size > SMALL && all->held - exchange->held + size > MOST_HELD) {
+    size_t most = MOST_HELD + (MAX(size, exchange->announced) <= MODEST ? KEPT_FOR_MODEST : 0);
+    while (size > SMALL && all->held - exchange->held + size > most) {
         struct exchange *oldest = all->holders;
         if (oldest == NULL || oldest == exchange ||
             uv_now(all->loop) - oldest->seat.waiting_since < HOLDING_GRACE)
@@ -282,7 +289,7 @@ void exchange_on_completed(void *context, struct MHD_Connection *connection, voi
         refuse_directly(exchange);
     free_request(exchange);
     exchange->refusal = NULL;
-    exchange->received = 0;
+    exchange->announced = exchange->received = 0;
     exchange->phase = PHASE_HEAD;
 }
 
@@ -350,6 +357,7 @@ static void take_head(struct exchange *exchange, const char *version)
     int64_t length = 0;
     if (survey.length.data != NULL && !bytes_to_integer(survey.length, &length))
         length = INT64_MAX;
+    exchange->announced = (size_t)length;
     if (survey.framings > 1 || survey.unknown_coding) {
         exchange->refusal = &unclear_length;
         exchange->all->refuse(request, exchange->refusal);
@@ -378,6 +386,32 @@ static bool take_body(struct exchange *exchange, struct bytes piece)
     return true;
 }
 
+/* The handler's work grows with the body, and the loop serves nobody else meanwhile. */
+static void await_turn(struct exchange *exchange)
+{
+    struct exchanges *all = exchange->all;
+    struct exchange **line = exchange->received <= MODEST ? &all->modest_line : &all->large_line;
+    DL_APPEND2(*line, exchange, ahead, behind);
+    all->resumed(all);
+}
+
+static void serve_line(struct exchanges *all, struct exchange **line)
+{
+    for (size_t served = 0; *line != NULL && served < MODEST;) {
+        struct exchange *exchange = *line;
+        DL_DELETE2(*line, exchange, ahead, behind);
+        served += exchange->received;
+        all->handler(all->context, &exchange->request);
+    }
+}
+
+bool exchanges_take_turn(struct exchanges *all)
+{
+    serve_line(all, &all->modest_line);
+    serve_line(all, &all->large_line);
+    return all->modest_line != NULL || all->large_line != NULL;
+}
+
 static void handle(struct exchange *exchange)
 {
     struct exchanges *all = exchange->all;
@@ -389,6 +423,8 @@ static void handle(struct exchange *exchange)
         all->refuse(&exchange->request, exchange->refusal);
     else if (all->closing)
         all->refuse(&exchange->request, &stopping);
+    else if (exchange->received > SMALL)
+        await_turn(exchange);
     else
         all->handler(all->context, &exchange->request);
 
@@ -437,6 +473,7 @@ enum MHD_Result exchange_on_progress(void *context, struct MHD_Connection *conne
 void exchanges_close(struct exchanges *all)
 {
     all->closing = true;
+    all->modest_line = all->large_line = NULL;
     while (all->suspended != NULL)
         all->refuse(&all->suspended->request, &stopping);
 }

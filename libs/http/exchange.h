@@ -25,15 +25,22 @@ struct exchanges {
     http_handler *handler;
     void *context;
     http_responder *refuse;
-    void (*resumed)(struct exchanges *all); /* the library must run soon */
+    void (*resumed)(struct exchanges *all); /* exchanges_take_turn and the library must run soon */
 
     struct exchange *suspended;
+    struct exchange *modest_line, *large_line; /* suspended, and yet to be handled; by body */
     struct exchange
         *holders; /* of a large body or answer that waits for its client, oldest first */
     size_t held;  /* bytes of all large bodies and answers */
     bool closing;
     unsigned runs_without_news; /* of the library, since a socket or a request had any */
 };
+
+/*
+ * Gives the handler a few of the requests whose bodies are not small, so that other clients are
+ * served in between. Call it once in a turn of the loop. True if more are waiting.
+ */
+bool exchanges_take_turn(struct exchanges *all);
 
 /* Answers the requests that wait, and any further ones, with 503. */
 void exchanges_close(struct exchanges *all);

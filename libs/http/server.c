@@ -51,8 +51,10 @@ static void run(struct http_server *server)
 
 static void on_soon(uv_idle_t *soon)
 {
-    uv_idle_stop(soon);
-    run(soon->data);
+    struct http_server *server = soon->data;
+    if (!exchanges_take_turn(&server->exchanges))
+        uv_idle_stop(soon);
+    run(server);
 }
 
 static void on_later(uv_timer_t *later)

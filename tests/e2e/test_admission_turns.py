@@ -1,19 +1,22 @@
 """Large requests and floods take turns with everybody else on the way to the store."""
 
+import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from harness import HTTP_LOGIN, smpp, wait_until
-from harness.http_peers import RawHttp, head
-from harness.json_api import basic
+from harness.http_peers import RawHttp, crowd, head
+from harness.json_api import accepted, basic, message, post
 from harness.storage import depths
 from harness.web import request
 
 OTHER_WEB = {"type": "HTTP", "systemId": "other", "password": HTTP_LOGIN["password"]}
 OTHER_ESME = {"type": "SMPP", "systemId": "other", "password": "other-pw"}
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+TCP_TABLE = Path("/proc/net/tcp")
 RECIPIENTS = " ".join(str(306900000000 + number) for number in range(1000))
 
 
@@ -54,6 +57,43 @@ def test_eight_huge_requests_hold_up_nobody_and_each_is_stored_whole_or_not_at_a
         assert answer in taken or answer.status == 503 and "were accepted" not in answer.text
     assert sum("of this login are waiting" in answer.text for answer in answers) == 6
     assert depths(gateway)[0] == 1000 * len(taken) + 103
+
+
+def wait_until_read(port):
+    """Until no connection to the port has bytes in the kernel's buffers."""
+    def is_busy(line):
+        row = line.split()
+        return f":{port:04X}" in row[1] + row[2] and row[4] != "00000000:00000000"
+    wait_until(lambda: not any(map(is_busy, TCP_TABLE.read_text().splitlines())), "all to be read")
+
+
+def json_request(size):
+    """One message, in a body that white space brings to that size."""
+    return head("/v1/messages", "POST", f"Authorization: {basic(HTTP_LOGIN)}",
+                "Content-Type: application/json", f"Content-Length: {size}"
+                ) + json.dumps(message()).encode().ljust(size)
+
+
+def test_large_bodies_that_end_together_are_read_one_by_one_after_the_small(gateway, sandbox):
+    gateway.start("ingress", "stage-store")
+    requests = [json_request(size) for size in (100, *[2**20] * 10, 20000, 100)]
+    clients = [sandbox.own(RawHttp(gateway.http_port, each[:-1])) for each in requests]
+    wait_until_read(gateway.http_port)
+    gateway["ingress"].signal(signal.SIGSTOP)
+    for client in clients:
+        client.send(b" ")
+    gateway["ingress"].signal(signal.SIGCONT)
+
+    first, *large, modest, last = [json.loads(client.answer().body)["id"] for client in clients]
+    assert max(first, modest, last) < sorted(large)[3]
+
+
+def test_large_uploads_leave_room_for_the_longest_single_message(gateway, sandbox):
+    gateway.start("ingress", "stage-store")
+    unfinished = json_request(4 * 2**20)
+    crowd(sandbox, 32, gateway.http_port, unfinished[:-1])
+    wait_until_read(gateway.http_port)
+    accepted(post(gateway, message(text="x" * 39000), login=OTHER_WEB))
 
 
 def test_a_flood_over_many_binds_does_not_go_before_another_logins_message(gateway):
