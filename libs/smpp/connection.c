@@ -59,7 +59,7 @@ static int64_t now_of(const struct smpp_connection *connection)
     return (int64_t)uv_now(connection->timer.loop);
 }
 
-static bool has_ended(const struct smpp_connection *connection)
+bool smpp_connection_has_ended(const struct smpp_connection *connection)
 {
     return connection->link.phase == SMPP_LINK_ENDED;
 }
@@ -104,7 +104,7 @@ static void announce_ready(struct smpp_connection *connection)
 
 static void announce_connected(struct smpp_connection *connection)
 {
-    if (!connection->connecting || has_ended(connection))
+    if (!connection->connecting || smpp_connection_has_ended(connection))
         return;
     connection->connecting = false;
     connection->link.heard_at = now_of(connection);
@@ -161,7 +161,7 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *space)
     struct smpp_connection *connection = socket->data;
     if (size < 0)
         end_by_socket(connection, (int)size);
-    if (size <= 0 || has_ended(connection))
+    if (size <= 0 || smpp_connection_has_ended(connection))
         return;
     struct bytes input = bytes_at(space->base, (size_t)size);
     (connection->expects_proxy ? receive_proxy_header : receive)(connection, input);
@@ -180,7 +180,8 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *space)
 
 static void regulate_reading(struct smpp_connection *connection)
 {
-    bool wanted = !has_ended(connection) && backlog(connection) < BACKLOG_STOPS_READING &&
+    bool wanted = !smpp_connection_has_ended(connection) &&
+                  backlog(connection) < BACKLOG_STOPS_READING &&
                   !smpp_link_is_behind(&connection->link);
     if (wanted == connection->reading)
         return;
@@ -197,7 +198,7 @@ static void on_written(uv_write_t *write, int status)
     buffer_clear(&connection->writing);
     if (status != 0)
         end_by_socket(connection, status);
-    else if (!has_ended(connection))
+    else if (!smpp_connection_has_ended(connection))
         announce_ready(connection);
     wake(connection);
 }
@@ -206,7 +207,8 @@ static void flush(struct smpp_connection *connection)
 {
     struct buffer *due = &connection->link.output;
     if (connection->tls != NULL) {
-        tls_session_send(connection->tls, due, has_ended(connection), &connection->records);
+        tls_session_send(connection->tls, due, smpp_connection_has_ended(connection),
+                         &connection->records);
         due = &connection->records;
     }
     if (due->size == 0)
@@ -318,7 +320,7 @@ static void on_wake(uv_idle_t *waker)
             flush(connection);
         regulate_reading(connection);
     }
-    if (has_ended(connection)) {
+    if (smpp_connection_has_ended(connection)) {
         if (connection->broken || connection->writing.size == 0) {
             tear_down(connection);
             return;
@@ -443,6 +445,12 @@ void smpp_connection_request(struct smpp_connection *connection, const struct sm
 {
     smpp_link_request(&connection->link, request, tag, now_of(connection));
     wake(connection);
+}
+
+void smpp_connection_overlook(struct smpp_connection *connection, smpp_request_filter *chosen,
+                              void *context)
+{
+    smpp_link_overlook(&connection->link, chosen, context);
 }
 
 void smpp_connection_respond(struct smpp_connection *connection, const struct smpp_pdu *response)

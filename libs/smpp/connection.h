@@ -78,6 +78,13 @@ uint32_t smpp_connection_room(const struct smpp_connection *connection);
 void smpp_connection_request(struct smpp_connection *connection, const struct smpp_pdu *request,
                              void *tag);
 
+/* As smpp_link_overlook. */
+void smpp_connection_overlook(struct smpp_connection *connection, smpp_request_filter *chosen,
+                              void *context);
+
+/* Tells the `lost` handler whether the connection has ended, or only a request's time. */
+bool smpp_connection_has_ended(const struct smpp_connection *connection);
+
 /* Sends a response, such as one from smpp_response_to. While closing, it is dropped. */
 void smpp_connection_respond(struct smpp_connection *connection, const struct smpp_pdu *response);
 

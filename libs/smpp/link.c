@@ -123,6 +123,15 @@ void smpp_link_request(struct smpp_link *link, const struct smpp_pdu *request, v
     link->asking_since = MIN(link->asking_since, now);
 }
 
+void smpp_link_overlook(struct smpp_link *link, smpp_request_filter *chosen, void *context)
+{
+    for (struct smpp_pending *pending = link->window.timely, *next; pending; pending = next) {
+        next = pending->next;
+        if (chosen(context, pending->tag))
+            smpp_window_mark_overdue(&link->window, pending);
+    }
+}
+
 void smpp_link_respond(struct smpp_link *link, const struct smpp_pdu *response)
 {
     if (link->phase == SMPP_LINK_ENDED)

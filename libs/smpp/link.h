@@ -96,6 +96,10 @@ uint32_t smpp_link_room(const struct smpp_link *link);
 void smpp_link_request(struct smpp_link *link, const struct smpp_pdu *request, void *tag,
                        int64_t now);
 
+/* Makes the chosen requests overdue before their time, so that they take no room. */
+typedef bool smpp_request_filter(void *context, void *tag);
+void smpp_link_overlook(struct smpp_link *link, smpp_request_filter *chosen, void *context);
+
 /* Sends the response to one of the peer's requests. After the end it is dropped. */
 void smpp_link_respond(struct smpp_link *link, const struct smpp_pdu *response);
 

@@ -88,7 +88,8 @@ enum smpp_command {
     X(RMISSINGOPTPARAM, 0xC3, "a TLV is missing")                \
     X(RINVOPTPARAMVAL, 0xC4, "wrong TLV value")                  \
     X(RDELIVERYFAILURE, 0xFE, "delivery failed")                 \
-    X(RUNKNOWNERR, 0xFF, "unknown error")
+    X(RUNKNOWNERR, 0xFF, "unknown error")                        \
+    X(RSERTYPUNAVAIL, 0x102, "the service is unavailable") /* from SMPP 5.0 */
 
 enum smpp_status {
 #define X(constant, value, meaning) SMPP_##constant = (value),
@@ -109,6 +110,7 @@ enum smpp_tag {
 
 /* message_state */
 enum smpp_state {
+    SMPP_STATE_NONE = 0, /* not one of the standard's */
     SMPP_STATE_ENROUTE = 1,
     SMPP_STATE_DELIVERED = 2,
     SMPP_STATE_EXPIRED = 3,

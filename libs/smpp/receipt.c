@@ -36,7 +36,7 @@ enum smpp_state smpp_state_from_word(struct bytes word)
         for (size_t i = 0; i < COUNT_OF(state_words[state]) && state_words[state][i]; i++)
             if (bytes_equal_ignoring_case(word, bytes_of(state_words[state][i])))
                 return state;
-    return SMPP_STATE_UNKNOWN;
+    return SMPP_STATE_NONE;
 }
 
 bool smpp_pdu_is_receipt(const struct smpp_pdu *pdu)
@@ -171,7 +171,7 @@ static bool read_state(const struct smpp_pdu *pdu, struct smpp_receipt *receipt)
     else if (receipt->stat.size > 0)
         receipt->state = smpp_state_from_word(receipt->stat);
     else /* SMPP 5 has 0 for a message that is scheduled. */
-        receipt->state = state == 0 ? SMPP_STATE_ENROUTE : SMPP_STATE_UNKNOWN;
+        receipt->state = state == 0 ? SMPP_STATE_ENROUTE : SMPP_STATE_NONE;
     return has_state || receipt->stat.size > 0 || (pdu->esm_class & SMPP_ESM_INTERMEDIATE) != 0;
 }
 

@@ -10,7 +10,7 @@
 struct smpp_receipt {
     struct bytes id;
     struct bytes text_id;  /* "id:", even where a TLV has given `id` */
-    enum smpp_state state; /* SMPP_STATE_UNKNOWN for a word that we do not know */
+    enum smpp_state state; /* SMPP_STATE_NONE for a word or number that we do not know */
     struct bytes stat;     /* the peer's own word for the state; unset if it sent only the TLV */
     struct bytes error;    /* "err:" as it came, which need not be a number; unset if absent */
     struct bytes network_error; /* the network_error_code TLV: a type and a 16-bit code */

@@ -1,39 +1,39 @@
 #include "dispatcher/backlog.h"
 
 #include "base/clock.h"
+#include "dispatcher/begun.h"
 
-static struct work **lane_of(struct backlog *backlog, const struct work *work)
-{
-    return &backlog->fresh[MIN(work->envelope.priority, PRIORITY_COUNT - 1)];
-}
+#include <limits.h>
 
-static void dequeue(struct backlog *backlog, struct work *work)
+enum {
+    MOST_PARKED = 256, /* of each priority */
+    MOST_SUSPECTS = 256,
+};
+
+/* Lists */
+
+static void unlist(struct work *work)
 {
-    if (work->queue == NULL)
+    if (work->list == NULL)
         return;
-    if (work->queue == lane_of(backlog, work))
-        backlog->fresh_count--;
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow utlist's links. */
-    DL_DELETE(*work->queue, work);
-    work->queue = NULL;
+    DL_DELETE(work->list->first, work);
+    work->list->count--;
+    work->list = NULL;
 }
 
-static void move_to(struct backlog *backlog, struct work *work, struct work **queue)
+static void append(struct work_list *list, struct work *work)
 {
-    dequeue(backlog, work);
-    DL_APPEND(*queue, work);
-    work->queue = queue;
+    unlist(work);
+    DL_APPEND(list->first, work);
+    list->count++;
+    work->list = list;
 }
 
-/* Searches from the back, where nearly everything belongs. */
-static void insert(struct work **queue, struct work *work,
-                   bool (*precedes)(const struct work *, const struct work *))
+static void append_all(struct work_list *list, struct work_list *from)
 {
-    struct work *before = *queue ? (*queue)->prev : NULL;
-    while (before != NULL && precedes(work, before))
-        before = before == *queue ? NULL : before->prev;
-    DL_APPEND_ELEM(*queue, before, work);
-    work->queue = queue;
+    while (from->first != NULL)
+        append(list, from->first);
 }
 
 static bool is_older(const struct work *a, const struct work *b)
@@ -41,44 +41,110 @@ static bool is_older(const struct work *a, const struct work *b)
     return message_id_compare(a->key.id, b->key.id) < 0;
 }
 
-static bool is_due_sooner(const struct work *a, const struct work *b)
+/* Every suspect has its turn before any has another, so that each can be compared with the rest. */
+static bool is_less_tried(const struct work *a, const struct work *b)
 {
-    return a->due_at < b->due_at;
+    return work_losses(a) != work_losses(b) ? work_losses(a) < work_losses(b) : is_older(a, b);
+}
+
+/* Searches from the back, where nearly everything belongs. */
+static void insert(struct work_list *list, struct work *work,
+                   bool (*precedes)(const struct work *, const struct work *))
+{
+    unlist(work);
+    struct work *before = list->first ? list->first->prev : NULL;
+    while (before != NULL && precedes(work, before))
+        before = before == list->first ? NULL : before->prev;
+    DL_APPEND_ELEM(list->first, before, work);
+    list->count++;
+    work->list = list;
+}
+
+/* Placing */
+
+/* It waits in the store for trouble that is not its own, so that must not use up its validity. */
+static void defer(struct backlog *backlog, struct work *work, int64_t now)
+{
+    struct deferral deferral = triage_defer(&backlog->triage, &work->standing, now);
+    int64_t longest = work_lifetime(work, now) / 2 + 1;
+    work_delay(work, MIN(deferral.until - now, longest), now);
+    work->reroute |= deferral.reroute;
+    append(&backlog->returning, work);
+}
+
+static void park(struct backlog *backlog, struct work *work, int64_t until, int64_t now)
+{
+    struct work_list *parked = &backlog->parked[work->standing.priority];
+    if (parked->count >= MOST_PARKED) {
+        defer(backlog, work, now);
+        return;
+    }
+    insert(parked, work, is_older);
+    backlog->parked_until = MIN(backlog->parked_until, until);
+}
+
+static void add_suspect(struct backlog *backlog, struct work *work, int64_t now)
+{
+    if (work_uncommitted(work) == 0 && backlog->suspects.count >= MOST_SUSPECTS)
+        defer(backlog, work, now);
+    else
+        insert(&backlog->suspects, work, is_less_tried);
 }
 
 /* Puts the work where its state says that it belongs. While it only awaits responses: nowhere. */
 static void place(struct backlog *backlog, struct work *work, int64_t now)
 {
-    dequeue(backlog, work);
+    unlist(work);
     bool all_sent = work->parts != NULL && work->accepted + work->in_flight == work->part_count;
-    if (!all_sent && work->expires_at <= now)
+    if (!all_sent && work_lifetime(work, now) <= 0)
         work_fail(work, RPC_ENDING_EXPIRED, "its validity ended before it could be sent");
 
-    if (all_sent || work_has_failed(work)) {
-        if (work->in_flight > 0)
-            return;
-        if (work->accepted > 0)
-            backlog->unfinished--;
-        move_to(backlog, work, &backlog->ended);
-    } else if (!work_has_begun(work)) {
-        if (work->reroute || work->due_at > now) {
-            move_to(backlog, work, &backlog->returning);
-        } else {
-            insert(lane_of(backlog, work), work, is_older);
-            backlog->fresh_count++;
-        }
-    } else if (work->reroute && work->accepted == 0) {
-        return; /* it moves whole, if the parts in flight are refused too */
-    } else if (work->due_at > now) {
-        insert(&backlog->delayed, work, is_due_sooner);
-    } else {
-        move_to(backlog, work, &backlog->begun);
-    }
+    bool ends = all_sent || work_has_failed(work);
+    bool waits = work->due_at > now;
+    bool leaves = work->lost || work->reroute || (waits && !work->waits_here);
+    if (work->in_flight > 0 && (ends || waits || leaves || work->tries.suspect))
+        return;
+
+    if (ends)
+        append(&backlog->ended, work);
+    else if (leaves)
+        append(&backlog->returning, work);
+    else if (waits)
+        park(backlog, work, work->due_at, now);
+    else if (work->tries.suspect)
+        add_suspect(backlog, work, now);
+    else if (work_uncommitted(work) > 0)
+        append(&backlog->begun, work);
+    else
+        insert(&backlog->fresh[work->standing.priority], work, is_older);
+}
+
+/* Returns false, and moves the work, if it cannot go now in the way that its list would send it. */
+static bool clear_to_send(struct backlog *backlog, struct work *work, int64_t now)
+{
+    struct hold hold = triage_hold(&backlog->triage, &work->standing, now);
+    bool as_suspect = work->list == &backlog->suspects;
+    if (work_lifetime(work, now) <= 0)
+        place(backlog, work, now);
+    else if (hold.until <= now && (as_suspect || !(hold.alone || work->tries.suspect)))
+        return true;
+    else if (work->in_flight > 0)
+        unlist(work); /* it is placed again when a part lands */
+    else if (hold.until <= now)
+        add_suspect(backlog, work, now);
+    else if (hold.lasting)
+        defer(backlog, work, now);
+    else if (work_uncommitted(work) > 0)
+        append(&backlog->returning, work); /* it comes back with its parts committed */
+    else
+        park(backlog, work, hold.until, now);
+    return false;
 }
 
 void backlog_free(struct backlog *backlog)
 {
     HASH_RELEASE(backlog->held, work_free);
+    triage_free(&backlog->triage);
     arena_free(&backlog->arena);
 }
 
@@ -91,36 +157,129 @@ static struct work *find(const struct backlog *backlog, struct work_key key)
 
 void backlog_add(struct backlog *backlog, const struct rpc_work *claimed, int64_t now)
 {
-    if (find(backlog, (struct work_key){claimed->id, claimed->generation}) != NULL)
+    const struct work *earlier = find(backlog, (struct work_key){claimed->id, claimed->generation});
+    if (earlier != NULL && earlier->list != &backlog->released)
         return;
     struct work *work = work_create(claimed, now);
     if (backlog->filters != NULL)
         work = work_filter(work, *backlog->filters, backlog->provider);
+    /* The claim overtook the answer to the release. */
+    if (earlier != NULL)
+        backlog_forget(backlog, earlier->key);
     HASH_ADD_ID(backlog->held, key, work);
     place(backlog, work, now);
 }
 
-static struct work *first_ready(const struct backlog *backlog, bool may_begin)
+size_t backlog_fresh_count(const struct backlog *backlog)
 {
-    struct work *work = backlog->begun;
-    for (int priority = PRIORITY_COUNT - 1; may_begin && work == NULL && priority >= 0; priority--)
-        work = backlog->fresh[priority];
+    size_t count = 0;
+    for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
+        count += backlog->fresh[priority].count;
+    return count;
+}
+
+static bool any_has_begun(const struct work_list *list)
+{
+    const struct work *work = list->first;
+    while (work != NULL && work_uncommitted(work) == 0)
+        work = work->next;
+    return work != NULL;
+}
+
+bool backlog_has_begun(const struct backlog *backlog)
+{
+    bool begun =
+        backlog->in_flight > 0 || backlog->begun.count > 0 || any_has_begun(&backlog->suspects);
+    for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
+        begun |= any_has_begun(&backlog->parked[priority]);
+    return begun;
+}
+
+/* Choosing */
+
+/* Gives the first parked work that can go its place back. Otherwise notes when to look again. */
+static bool unpark_one(struct backlog *backlog, bool may_begin, int64_t now)
+{
+    int64_t again_at = NEVER;
+    for (size_t priority = PRIORITY_COUNT; priority-- > 0;) {
+        struct work *work, *following;
+        DL_FOREACH_SAFE(backlog->parked[priority].first, work, following) {
+            struct hold hold = triage_hold(&backlog->triage, &work->standing, now);
+            bool has_begun = work_uncommitted(work) > 0;
+            int64_t until = has_begun ? work->due_at : MAX(work->due_at, hold.until);
+            if (until <= now && (may_begin || has_begun)) {
+                place(backlog, work, now);
+                return true;
+            }
+            if (hold.lasting)
+                defer(backlog, work, now);
+            else if (until > now)
+                again_at = MIN(again_at, until);
+        }
+    }
+    backlog->parked_until = again_at;
+    return false;
+}
+
+static struct work *most_urgent(const struct backlog *backlog)
+{
+    struct work *work = NULL;
+    for (size_t priority = PRIORITY_COUNT; work == NULL && priority-- > 0;)
+        work = backlog->fresh[priority].first;
     return work;
 }
 
-bool backlog_has_ready(const struct backlog *backlog, bool may_begin)
+/* Of equals it is the last in the queue, which has the least to do with those at the head. */
+static struct work *least_suspicious(const struct backlog *backlog)
 {
-    return first_ready(backlog, may_begin) != NULL;
+    struct work *best = NULL;
+    unsigned least = UINT_MAX;
+    for (size_t priority = PRIORITY_COUNT; priority-- > 0;) {
+        struct work *work;
+        DL_FOREACH(backlog->fresh[priority].first, work) {
+            unsigned suspicion = triage_suspicion(&backlog->triage, &work->standing);
+            if (suspicion <= least) {
+                least = suspicion;
+                best = work;
+            }
+        }
+    }
+    return best;
 }
 
-/* Splitting is repeatable, so only the latest message's parts are kept. */
-static bool split(struct backlog *backlog, struct work *work)
+static struct work *candidate(const struct backlog *backlog, bool may_begin)
 {
-    if (backlog->last_split == work)
-        return true;
-    if (work->parts == NULL)
-        work->split = backlog->split;
+    struct work *work = NULL;
+    if (may_begin && backlog->triage.link.breaker.state == BREAKER_SECOND_PROBE)
+        work = least_suspicious(backlog);
+    if (work == NULL)
+        work = backlog->begun.first;
+    return work == NULL && may_begin ? most_urgent(backlog) : work;
+}
 
+struct work *backlog_next(struct backlog *backlog, bool may_begin, int64_t now)
+{
+    for (;;) {
+        bool unparked = backlog->parked_until <= now && unpark_one(backlog, may_begin, now);
+        struct work *work = candidate(backlog, may_begin);
+        if (work == NULL ? !unparked : clear_to_send(backlog, work, now))
+            return work;
+    }
+}
+
+struct work *backlog_next_suspect(struct backlog *backlog, bool may_begin, int64_t now)
+{
+    struct work *work, *following;
+    DL_FOREACH_SAFE(backlog->suspects.first, work, following)
+        if ((may_begin || work_uncommitted(work) > 0) && clear_to_send(backlog, work, now))
+            return work;
+    return NULL;
+}
+
+/* Sending */
+
+static bool make_content(struct backlog *backlog, struct work *work)
+{
     struct error error;
     backlog->last_split = NULL;
     arena_reset(&backlog->arena);
@@ -129,134 +288,159 @@ static bool split(struct backlog *backlog, struct work *work)
         return false;
     }
     backlog->last_split = work;
-    if (work->parts == NULL) {
-        work_set_parts(work, backlog->content.count);
-        if (work->part_count > 1)
-            backlog->split.reference++;
+    return true;
+}
+
+static bool split_afresh(struct backlog *backlog, struct work *work)
+{
+    work->split = backlog->split;
+    if (!make_content(backlog, work))
+        return false;
+    work_set_parts(work, backlog->content.count);
+    if (work->part_count > 1) {
+        work->digest = begun_digest(&backlog->content);
+        backlog->split.reference++;
     }
     return true;
 }
 
-struct part *backlog_next(struct backlog *backlog, bool may_begin, int64_t now,
+/* Splitting is repeatable, so only the latest message's parts are kept. */
+static bool split(struct backlog *backlog, struct work *work)
+{
+    if (backlog->last_split == work)
+        return true;
+    if (work->parts == NULL)
+        return split_afresh(backlog, work);
+    if (!make_content(backlog, work))
+        return false;
+    /* A phone could not join parts that another version of the program cut differently. */
+    bool resumes = work->committed > 0 && work_uncommitted(work) == 0;
+    bool matches = !resumes || (backlog->content.count == work->part_count &&
+                                begun_digest(&backlog->content) == work->digest);
+    return matches || split_afresh(backlog, work);
+}
+
+struct part *backlog_send(struct backlog *backlog, struct work *work, int64_t now,
                           const struct sms_part **content)
 {
-    struct work *work;
-    while ((work = first_ready(backlog, may_begin)) != NULL) {
-        if (work->expires_at > now && split(backlog, work))
-            break;
+    if (!split(backlog, work)) {
         place(backlog, work, now);
-    }
-    if (work == NULL)
         return NULL;
-
+    }
     struct part *part = work->parts;
     while (part->state != PART_WAITING)
         part++;
     *content = &backlog->content.items[part - work->parts];
 
-    if (!work_has_begun(work))
-        backlog->unfinished++;
     part->state = PART_IN_FLIGHT;
+    part->flight = triage_sent(&backlog->triage, &work->standing, now);
     work->in_flight++;
     backlog->in_flight++;
     backlog->uncommitted++;
-    if (work->accepted + work->in_flight == work->part_count)
-        dequeue(backlog, work);
-    else if (work->queue != &backlog->begun)
-        move_to(backlog, work, &backlog->begun);
+    if (work->accepted + work->in_flight == work->part_count || work->list == &backlog->suspects)
+        unlist(work);
+    else if (work->list != &backlog->begun)
+        append(&backlog->begun, work);
     return part;
 }
 
-static void land(struct backlog *backlog, struct part *part, enum part_state state, int64_t now)
+void backlog_land(struct backlog *backlog, struct part *part, bool accepted, int64_t now)
 {
     struct work *work = part->work;
-    part->state = state;
+    part->state = accepted ? PART_ACCEPTED : PART_WAITING;
     work->in_flight--;
+    work->accepted += accepted;
     backlog->in_flight--;
-    if (state == PART_ACCEPTED)
-        work->accepted++;
-    else
-        backlog->uncommitted--;
-    if (!work_has_begun(work))
-        backlog->unfinished--;
+    backlog->uncommitted -= !accepted;
     place(backlog, work, now);
 }
 
-void backlog_accepted(struct backlog *backlog, struct part *part, struct bytes provider_id,
-                      int64_t now)
+/* Giving back */
+
+static void keep_only_probes(struct backlog *backlog, int64_t now)
 {
-    part->provider_id_size = (uint8_t)MIN(provider_id.size, sizeof(part->provider_id));
-    if (part->provider_id_size > 0)
-        memcpy(part->provider_id, provider_id.data, part->provider_id_size);
-    part->work->refusals = 0;
-    land(backlog, part, PART_ACCEPTED, now);
+    const struct work *first = most_urgent(backlog), *second = least_suspicious(backlog);
+    for (size_t priority = 0; priority < PRIORITY_COUNT; priority++) {
+        struct work *work, *following;
+        DL_FOREACH_SAFE(backlog->fresh[priority].first, work, following)
+            if (work != first && work != second)
+                defer(backlog, work, now);
+    }
 }
 
-void backlog_refused(struct backlog *backlog, struct part *part, uint32_t status,
-                     struct ruling ruling, int64_t now)
+void backlog_advance(struct backlog *backlog, int64_t now)
 {
-    struct work *work = part->work;
-    if (ruling.remedy == REMEDY_FAIL && !work_has_failed(work)) {
-        work->status = status;
-        work_fail(work, RPC_ENDING_REJECTED, smpp_status_meaning(status));
-    }
-    if (ruling.remedy == REMEDY_REROUTE)
-        work->reroute = true;
-    if (ruling.delay > 0 && work->due_at <= now) {
-        work->refusals = work_refusals_with_this(work, now);
-        work->due_at = MIN(now + ruling.delay, work->expires_at);
-    }
-    land(backlog, part, PART_WAITING, now);
+    triage_advance(&backlog->triage, now);
+    backlog->parked_until = now;
+    if (breaker_is_down(&backlog->triage.link.breaker))
+        keep_only_probes(backlog, now);
 }
 
-void backlog_unanswered(struct backlog *backlog, struct part *part, uint32_t most_resends,
-                        int64_t now)
+static void return_if(struct backlog *backlog, struct work_list *list, bool has_begun)
 {
-    struct work *work = part->work;
-    part->unanswered++;
-    work->unanswered = MAX(work->unanswered, part->unanswered);
-    if (part->unanswered > most_resends)
-        work_fail(work, RPC_ENDING_FAILED, "the provider never answered, and may have sent it");
-    land(backlog, part, PART_WAITING, now);
+    struct work *work, *following;
+    DL_FOREACH_SAFE(list->first, work, following)
+        if (work->in_flight == 0 && (work_uncommitted(work) > 0) == has_begun)
+            append(&backlog->returning, work);
 }
 
-int64_t backlog_advance(struct backlog *backlog, int64_t now)
+static void return_waiting(struct backlog *backlog, bool has_begun)
 {
-    while (backlog->delayed != NULL && backlog->delayed->due_at <= now)
-        place(backlog, backlog->delayed, now);
-
-    int64_t again_at = backlog->delayed ? backlog->delayed->due_at : NEVER;
-    struct work *work;
-    struct work *following;
-    DL_FOREACH_SAFE(backlog->begun, work, following) {
-        if (work->expires_at <= now)
-            place(backlog, work, now);
-        else
-            again_at = MIN(again_at, work->expires_at);
-    }
-    return again_at;
+    return_if(backlog, &backlog->suspects, has_begun);
+    for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
+        return_if(backlog, &backlog->parked[priority], has_begun);
 }
 
 void backlog_return_fresh(struct backlog *backlog)
 {
+    return_waiting(backlog, false);
     for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
-        while (backlog->fresh[priority] != NULL)
-            move_to(backlog, backlog->fresh[priority], &backlog->returning);
+        append_all(&backlog->returning, &backlog->fresh[priority]);
 }
 
-void backlog_abandon_begun(struct backlog *backlog)
+void backlog_return_begun(struct backlog *backlog)
 {
-    for (struct work *work; (work = backlog->begun ? backlog->begun : backlog->delayed) != NULL;) {
-        backlog->unfinished--;
-        backlog_forget(backlog, work->key);
-    }
+    return_waiting(backlog, true);
+    return_if(backlog, &backlog->begun, true);
+}
+
+struct work *backlog_release(struct backlog *backlog)
+{
+    struct work *work = backlog->returning.first;
+    if (work != NULL)
+        append(&backlog->released, work);
+    return work;
+}
+
+void backlog_released(struct backlog *backlog)
+{
+    while (backlog->released.first != NULL)
+        backlog_forget(backlog, backlog->released.first->key);
+}
+
+void backlog_drop_claims(struct backlog *backlog)
+{
+    backlog_return_fresh(backlog);
+    append_all(&backlog->returning, &backlog->released);
+    struct work *work, *following;
+    DL_FOREACH_SAFE(backlog->returning.first, work, following)
+        if (work_uncommitted(work) == 0 && !work->lost)
+            backlog_forget(backlog, work->key);
+}
+
+void backlog_abandon(struct backlog *backlog)
+{
+    backlog_return_fresh(backlog);
+    backlog_return_begun(backlog);
+    append_all(&backlog->released, &backlog->returning);
+    backlog_released(backlog);
 }
 
 struct work *backlog_take_ended(struct backlog *backlog)
 {
-    struct work *work = backlog->ended;
+    struct work *work = backlog->ended.first;
     if (work != NULL)
-        dequeue(backlog, work);
+        unlist(work);
     return work;
 }
 
@@ -264,9 +448,9 @@ void backlog_forget(struct backlog *backlog, struct work_key key)
 {
     struct work *work = find(backlog, key);
     ENSURE(work != NULL && work->in_flight == 0);
-    dequeue(backlog, work);
+    unlist(work);
     HASH_DELETE(hh, backlog->held, work);
-    backlog->uncommitted -= work->accepted;
+    backlog->uncommitted -= work_uncommitted(work);
     if (backlog->last_split == work)
         backlog->last_split = NULL;
     work_free(work);

@@ -2,32 +2,35 @@
  * All the work that is held for one provider, and the order in which its parts are sent. It does no
  * I/O; times are monotonic.
  *
- * A message that has begun is finished before another starts, and stays here even while it waits.
- * One that has not begun waits in the store instead, where it can be cancelled or moved. Work
- * leaves through `ended` or `returning`, and is held until backlog_forget.
+ * A message that has begun is finished before another starts. One that must wait does so in the
+ * store, with its accepted parts, where it can be purged or moved and takes no room from the
+ * others. Only a bounded number wait here, and only for moments, to keep their place in the queue.
+ *
+ * Work leaves through `ended`, and is then held until backlog_forget, or through `returning`.
  */
 #pragma once
 
-#include "dispatcher/policy.h"
 #include "dispatcher/work.h"
 
-/* A zeroed struct is empty. The owner sets `split` and reads the lists and counts. */
+/* A zeroed struct is empty. The owner sets the first group, and reads the lists and counts. */
 struct backlog {
     struct routing *const *filters; /* where the current ones are; NULL if there are none */
     const char *provider;
     struct split_options split; /* its reference counts up */
 
-    struct work *held;                  /* everything, by key */
-    struct work *fresh[PRIORITY_COUNT]; /* not begun */
-    struct work *begun;                 /* with a part to send now */
-    struct work *delayed;               /* begun, with a part to send later; soonest first */
-    struct work *returning;             /* to give back to the store */
-    struct work *ended;                 /* to report */
+    struct triage triage;
+    struct work *held;                       /* everything, by key */
+    struct work_list begun;                  /* with uncommitted parts, and one to send now */
+    struct work_list fresh[PRIORITY_COUNT];  /* oldest first */
+    struct work_list parked[PRIORITY_COUNT]; /* likewise, but held back for a moment */
+    struct work_list suspects;               /* to send alone */
+    struct work_list returning;              /* to give back to the store */
+    struct work_list released;               /* given back, in a call that is not yet answered */
+    struct work_list ended;                  /* to report */
 
-    size_t fresh_count;
-    size_t unfinished;  /* messages that have begun and not ended */
-    uint32_t in_flight; /* parts */
-    size_t uncommitted; /* parts in flight, or accepted and unknown to the store */
+    int64_t parked_until; /* no parked work can go sooner, unless a part lands */
+    uint32_t in_flight;   /* parts */
+    size_t uncommitted;   /* parts in flight, or accepted and unknown to the store */
 
     struct arena arena;
     const struct work *last_split; /* whose content is in the arena */
@@ -39,32 +42,46 @@ void backlog_free(struct backlog *backlog);
 /* Ignores work that is held already. */
 void backlog_add(struct backlog *backlog, const struct rpc_work *claimed, int64_t now);
 
+size_t backlog_fresh_count(const struct backlog *backlog);
+
+/* Whether any message is in flight, or has uncommitted parts and more to send from here. */
+bool backlog_has_begun(const struct backlog *backlog);
+
 /*
- * The next part to send, which is in flight from now on, or NULL. Without `may_begin`, only of a
- * message that has begun. `content` is valid until the next call.
+ * The ordinary work and the suspect whose turn it is, or NULL. Without `may_begin`, only work that
+ * has uncommitted parts. Whatever turns out to be held back is put aside on the way.
  */
-struct part *backlog_next(struct backlog *backlog, bool may_begin, int64_t now,
+struct work *backlog_next(struct backlog *backlog, bool may_begin, int64_t now);
+struct work *backlog_next_suspect(struct backlog *backlog, bool may_begin, int64_t now);
+
+/*
+ * The work's next part, which is in flight from now on, or NULL if the work has failed instead.
+ * `content` is valid until the next call.
+ */
+struct part *backlog_send(struct backlog *backlog, struct work *work, int64_t now,
                           const struct sms_part **content);
 
-/* Whether backlog_next has anything to look at. */
-bool backlog_has_ready(const struct backlog *backlog, bool may_begin);
+/* Ends a part's flight, once retry.h has decided what becomes of its work. */
+void backlog_land(struct backlog *backlog, struct part *part, bool accepted, int64_t now);
 
-/* Exactly one of these three ends each part's flight. */
-void backlog_accepted(struct backlog *backlog, struct part *part, struct bytes provider_id,
-                      int64_t now);
-void backlog_refused(struct backlog *backlog, struct part *part, uint32_t status,
-                     struct ruling ruling, int64_t now);
-void backlog_unanswered(struct backlog *backlog, struct part *part, uint32_t most_resends,
-                        int64_t now);
+/* Call it before each run of sending. While the link is down, it defers all but two probes. */
+void backlog_advance(struct backlog *backlog, int64_t now);
 
-/* Ends the delays that are over and the begun work that has expired. Returns when to call again. */
-int64_t backlog_advance(struct backlog *backlog, int64_t now);
-
-/* Moves everything that has not begun to `returning`. */
+/* These move to `returning` the work that has no uncommitted parts, and the work that has. */
 void backlog_return_fresh(struct backlog *backlog);
+void backlog_return_begun(struct backlog *backlog);
 
-/* Forgets the messages that are partly sent, as another dispatcher has them. None is in flight. */
-void backlog_abandon_begun(struct backlog *backlog);
+/* Moves work from `returning` to `released`, or gives NULL. */
+struct work *backlog_release(struct backlog *backlog);
+
+/* The store has answered, so `released` is forgotten. */
+void backlog_released(struct backlog *backlog);
+
+/* The session has ended. Forgets what waits, unless the store may have something to learn of it. */
+void backlog_drop_claims(struct backlog *backlog);
+
+/* Forgets all that has not ended, as another dispatcher has it. No part is in flight. */
+void backlog_abandon(struct backlog *backlog);
 
 /* Takes work off `ended`, or gives NULL. */
 struct work *backlog_take_ended(struct backlog *backlog);

@@ -1,53 +1,11 @@
-#include "dispatcher/binds.h"
-
-#include "base/arena.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/random.h"
+#include "dispatcher/bind.h"
 #include "smpp/describe.h"
 
 #define FIRST_REDIAL INT64_C(100)
+#define LONGEST_REDIAL_AFTER_LOSS SECOND  /* a message may have closed the connection */
 #define FIRST_REDIAL_AFTER_REFUSAL SECOND /* providers lock out those who keep guessing */
-
-struct bind {
-    struct binds *binds;
-    const char *host;
-    uint16_t port;
-    uint32_t command;
-    bool backup;
-
-    struct smpp_connection *connection; /* NULL between tries */
-    uint64_t serial;                    /* of the connection */
-    bool bound;
-    bool leaving; /* we are closing it */
-    int64_t bound_at;
-    uint32_t refusal; /* the status with which this try's bind was refused */
-    uint32_t failures;
-    int64_t dial_at;
-};
-
-struct binds {
-    uv_timer_t timer;
-    const char *name;
-    const struct provider_settings *settings;
-    const struct binds_handlers *handlers; /* NULL once freed */
-    void *context;
-    bool wanted;
-    bool timer_closed;
-
-    struct arena arena;
-    ARRAY(struct bind) list;
-    uint64_t signature; /* of the settings from which the list was made */
-    bool outdated;      /* the list is made again once all of it has closed */
-    struct smpp_tls *tls;
-
-    uint32_t open;
-    uint64_t last_serial;
-    size_t turn;
-    struct random random;
-};
-
-static void maintain(struct binds *binds);
 
 static uint64_t signature_of(const struct provider_settings *settings)
 {
@@ -151,6 +109,9 @@ static void bind_answered(struct bind *bind, const struct smpp_pdu *response)
     }
     bind->bound = true;
     bind->bound_at = clock_monotonic();
+    /* Or suspects could close one connection after another before anything else is sent. */
+    int64_t head_start = MIN(MAX(bind->redial_wait, FIRST_REDIAL), LONGEST_REDIAL_AFTER_LOSS);
+    bind->isolation = (struct isolation){.first_turn_at = bind->bound_at + head_start};
     log_info("provider %s: bound to %s:%u with %s", bind->binds->name, bind->host, bind->port,
              smpp_command_name(bind->command));
 }
@@ -161,7 +122,7 @@ static void on_response(void *context, void *tag, const struct smpp_pdu *respons
     if (tag == bind)
         bind_answered(bind, response);
     else if (bind->binds->handlers != NULL)
-        bind->binds->handlers->answer(bind->binds->context, tag, response);
+        bind_submit_ended(bind, tag, response);
 }
 
 static void on_lost(void *context, void *tag)
@@ -208,14 +169,19 @@ static void plan_redial(struct bind *bind, const char *cause)
     struct binds *binds = bind->binds;
     int64_t now = clock_monotonic();
     int64_t wait = 0;
+    if (bind->has_accepted)
+        bind->failures = 0;
     if (bind->bound && now - bind->bound_at >= MAX(binds->settings->stable_after, FIRST_REDIAL)) {
         bind->failures = 0;
     } else {
         int64_t longest = MAX(binds->settings->reconnect_interval, 1);
+        if (bind->lost_together > 0)
+            longest = MIN(longest, LONGEST_REDIAL_AFTER_LOSS);
         int64_t first = bind->refusal ? FIRST_REDIAL_AFTER_REFUSAL : FIRST_REDIAL;
         wait = random_backoff(&binds->random, ++bind->failures, MIN(first, longest), longest);
     }
     bind->dial_at = now + wait;
+    bind->redial_wait = wait;
     log_warning("provider %s: %s %s:%u: %s; trying again in %lld ms", binds->name,
                 bind->bound ? "lost the bind to" : "cannot bind to", bind->host, bind->port, cause,
                 (long long)wait);
@@ -241,8 +207,9 @@ static void on_closed(void *context, const struct error *reason)
     }
     if (!bind->leaving)
         plan_redial(bind, reason->text);
-    bind->bound = false;
-    maintain(binds);
+    bind->bound = bind->has_accepted = false;
+    bind->renew_at = bind->lost_together = 0;
+    binds_maintain(binds);
     binds->handlers->changed(binds->context);
 }
 
@@ -304,13 +271,21 @@ static void leave(struct bind *bind)
         smpp_connection_close(bind->connection);
 }
 
-static void on_timer(uv_timer_t *timer)
+static void renew(struct bind *bind)
 {
-    maintain(CONTAINER_OF(timer, struct binds, timer));
+    log_warning("provider %s: %s:%u no longer knows our session; binding again", bind->binds->name,
+                bind->host, bind->port);
+    bind->renew_at = 0;
+    bind->renewals++;
+    leave(bind);
 }
 
-/* Dials what is due, or unbinds what is no longer wanted. */
-static void maintain(struct binds *binds)
+static void on_timer(uv_timer_t *timer)
+{
+    binds_maintain(CONTAINER_OF(timer, struct binds, timer));
+}
+
+void binds_maintain(struct binds *binds)
 {
     if (binds->outdated && binds->open == 0)
         make_list(binds);
@@ -322,6 +297,10 @@ static void maintain(struct binds *binds)
             leave(bind);
             continue;
         }
+        if (bind->renew_at != 0 && bind->renew_at <= now)
+            renew(bind);
+        if (bind->renew_at != 0)
+            again_at = MIN(again_at, bind->renew_at);
         if (bind->connection == NULL && bind->dial_at <= now)
             dial(bind);
         if (bind->connection == NULL)
@@ -369,7 +348,7 @@ void binds_want(struct binds *binds, bool wanted)
     if (binds->wanted == wanted)
         return;
     binds->wanted = wanted;
-    maintain(binds);
+    binds_maintain(binds);
 }
 
 void binds_reconfigure(struct binds *binds)
@@ -380,48 +359,7 @@ void binds_reconfigure(struct binds *binds)
     EACH(bind, binds->list)
         if (bind->connection != NULL)
             smpp_connection_configure(bind->connection, &link);
-    maintain(binds);
-}
-
-static bool can_submit(const struct bind *bind)
-{
-    return bind->bound && !bind->leaving && bind->command != SMPP_BIND_RECEIVER;
-}
-
-static bool needs_backup(const struct binds *binds)
-{
-    EACH(bind, binds->list)
-        if (!bind->backup && can_submit(bind))
-            return false;
-    return true;
-}
-
-struct binds_census binds_count(const struct binds *binds)
-{
-    struct binds_census census = {.open = binds->open};
-    bool backup = needs_backup(binds);
-    EACH(bind, binds->list) {
-        census.bound += bind->bound;
-        census.submitting += can_submit(bind);
-        if (can_submit(bind) && bind->backup == backup)
-            census.window += binds->settings->window;
-    }
-    return census;
-}
-
-struct smpp_connection *binds_choose(struct binds *binds)
-{
-    bool backup = needs_backup(binds);
-    for (size_t i = 1; i <= binds->list.count; i++) {
-        size_t index = (binds->turn + i) % binds->list.count;
-        struct bind *bind = &binds->list.items[index];
-        if (can_submit(bind) && bind->backup == backup &&
-            smpp_connection_room(bind->connection) > 0) {
-            binds->turn = index;
-            return bind->connection;
-        }
-    }
-    return NULL;
+    binds_maintain(binds);
 }
 
 void binds_respond(struct binds *binds, uint64_t connection, const struct smpp_pdu *response)

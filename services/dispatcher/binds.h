@@ -5,15 +5,26 @@
 #pragma once
 
 #include "config/instance.h"
+#include "dispatcher/isolation.h"
 #include "smpp/connection.h"
 
 struct binds;
+struct bind;
+
+/* Why a submit will get no response. */
+struct binds_loss {
+    bool closed;    /* otherwise its time ran out */
+    bool by_us;     /* we were closing the connection */
+    bool isolated;  /* it had the connection to itself */
+    uint32_t parts; /* this one and the others that are being lost with it */
+};
 
 struct binds_handlers {
     /* A deliver_sm or data_sm. Answer it with binds_respond, now or later. */
     void (*delivery)(void *context, uint64_t connection, const struct smpp_pdu *request);
-    /* Ends a request sent on binds_choose's connection. NULL if no response will come. */
+    /* One of these two ends each bind_submit. */
     void (*answer)(void *context, void *tag, const struct smpp_pdu *response);
+    void (*lost)(void *context, void *tag, struct binds_loss loss);
     /* There may be room to send, or a bind has come or gone. */
     void (*changed)(void *context);
 };
@@ -41,8 +52,25 @@ void binds_reconfigure(struct binds *binds);
 
 struct binds_census binds_count(const struct binds *binds);
 
-/* The next connection in turn that has room for a submit_sm, or NULL. */
-struct smpp_connection *binds_choose(struct binds *binds);
+/*
+ * The next bind in turn that has room for a submit_sm, and one that is empty for a suspect, which
+ * begins to drain one. If there is none they give NULL, and may bring `again_at` forward.
+ */
+struct bind *binds_choose(struct binds *binds, int64_t now, int64_t *again_at);
+struct bind *binds_choose_for_suspect(struct binds *binds, struct isolation_request request,
+                                      int64_t now, int64_t *again_at);
+
+/* No suspect waits, so no bind need drain. */
+void binds_end_isolation(struct binds *binds);
+
+/* On a bind that was just chosen. For a suspect, nothing joins it before `alone_until`; else 0. */
+void bind_submit(struct bind *bind, const struct smpp_pdu *request, void *tag, int64_t alone_until);
+
+/* Whether no bind that is in use has room. */
+bool binds_are_full(const struct binds *binds);
+
+/* The chosen submits take no more room in their windows. Their responses are still honoured. */
+void binds_overlook(struct binds *binds, smpp_request_filter *chosen, void *context);
 
 /* Does nothing if that connection has closed. */
 void binds_respond(struct binds *binds, uint64_t connection, const struct smpp_pdu *response);

@@ -127,7 +127,7 @@ struct smpp_pdu dialect_submit(const struct provider_settings *settings, const s
     if (work->reports && (envelope->receipt_events & RECEIPT_INTERIM))
         pdu.registered_delivery |= SMPP_REGISTERED_INTERMEDIATE;
     if (envelope->expires_at != 0) {
-        storage->validity = smpp_time_relative(work->expires_at - now);
+        storage->validity = smpp_time_relative(work_lifetime(work, now));
         pdu.validity_period = bytes_of(storage->validity.text);
     }
     return pdu;

@@ -2,6 +2,13 @@
 
 #include "dispatcher/dialect.h"
 
+/* That a repeat came too late or was refused says nothing of the attempt that got no answer. */
+static bool is_unknown(const struct work *work)
+{
+    return (work->ending == RPC_ENDING_EXPIRED || work->ending == RPC_ENDING_REJECTED) &&
+           work_is_in_doubt(work);
+}
+
 void outcome_report(const struct work *work, const struct provider_settings *settings,
                     struct statistics *statistics, struct rpc_batch *completions)
 {
@@ -10,8 +17,11 @@ void outcome_report(const struct work *work, const struct provider_settings *set
         [RPC_ENDING_REJECTED] = COUNTER_OUTCOMES_REJECTED,
         [RPC_ENDING_EXPIRED] = COUNTER_OUTCOMES_EXPIRED,
         [RPC_ENDING_FAILED] = COUNTER_OUTCOMES_FAILED,
+        [RPC_ENDING_UNANSWERED] = COUNTER_OUTCOMES_UNANSWERED,
     };
-    statistics->counters[counters[work->ending]]++;
+    bool unknown = is_unknown(work);
+    enum rpc_ending ending = unknown ? RPC_ENDING_UNANSWERED : work->ending;
+    statistics->counters[counters[ending]]++;
 
     struct arena *arena;
     size_t size = work->encoded.size + work->part_count * sizeof(struct part) + 256;
@@ -21,10 +31,10 @@ void outcome_report(const struct work *work, const struct provider_settings *set
         .id = work->key.id,
         .generation = work->key.generation,
         .destination = bytes_of(statistics->provider),
-        .ending = work->ending,
+        .ending = ending,
         .sent_at = work->sent_at,
         .status = work->status,
-        .reason = bytes_of(work->reason),
+        .reason = bytes_of(unknown ? WORK_UNANSWERED_REASON : work->reason),
         .reports = work->reports,
         .recipient = work->envelope.to.text,
     };

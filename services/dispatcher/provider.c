@@ -3,12 +3,10 @@
 #include "base/clock.h"
 #include "base/failure_point.h"
 #include "base/log.h"
-#include "dispatcher/backlog.h"
-#include "dispatcher/dialect.h"
 #include "dispatcher/inbound.h"
 #include "dispatcher/outcome.h"
-#include "dispatcher/pacer.h"
 #include "dispatcher/receipts.h"
+#include "dispatcher/sender.h"
 #include "rpc/session.h"
 #include "smpp/receipt.h"
 
@@ -16,8 +14,7 @@
 #define CALL_TIMEOUT (10 * SECOND)
 
 enum {
-    LARGEST_PREFETCH = 4096,
-    PACED_PREFETCH_MILLISECONDS = 200,
+    LARGEST_RELEASE = 1 << 20 /* bytes, roughly */
 };
 
 struct provider {
@@ -37,12 +34,10 @@ struct provider {
 
     struct binds *binds;
     struct backlog backlog;
-    struct pacer pacer;
+    struct sender sender;
     struct receipts receipts;
     struct inbound inbound;
     struct statistics statistics;
-    struct random random;
-    struct submit_storage submit_storage;
 
     int64_t finish_by; /* NEVER until it is told to stop */
     bool unbinding;
@@ -53,68 +48,16 @@ static void advance(struct provider *provider);
 
 /* Sending */
 
-static void submit(struct provider *provider, struct smpp_connection *connection, struct part *part,
-                   const struct sms_part *content, int64_t now)
-{
-    struct smpp_pdu pdu =
-        dialect_submit(&provider->settings, part->work, content, now, &provider->submit_storage);
-    if (part->work->sent_at == 0)
-        part->work->sent_at = clock_now();
-    part->receipt_asked = pdu.registered_delivery != 0;
-    part->round = pacer_sent(&provider->pacer, now);
-    smpp_connection_request(connection, &pdu, part);
-}
-
-/* Returns when the pacer allows more, or NEVER if something else must happen first. */
-static int64_t send_parts(struct provider *provider, bool taking_work, uint32_t window, int64_t now)
-{
-    struct backlog *backlog = &provider->backlog;
-    for (;;) {
-        /* A crash repeats what the store has not committed, so that is kept small. */
-        bool may_begin = taking_work && backlog->uncommitted < 2 * (size_t)window;
-        if (!backlog_has_ready(backlog, may_begin))
-            return NEVER;
-        int64_t ready_at = pacer_ready_at(&provider->pacer, backlog->in_flight);
-        if (ready_at > now)
-            return ready_at;
-        struct smpp_connection *connection = binds_choose(provider->binds);
-        if (connection == NULL)
-            return NEVER;
-        const struct sms_part *content;
-        struct part *part = backlog_next(backlog, may_begin, now, &content);
-        if (part != NULL)
-            submit(provider, connection, part, content, now);
-    }
-}
-
 static void on_answer(void *context, void *tag, const struct smpp_pdu *response)
 {
     struct provider *provider = context;
-    struct part *part = tag;
-    const struct provider_settings *settings = &provider->settings;
-    uint64_t *counters = provider->statistics.counters;
-    int64_t now = clock_monotonic();
+    sender_answered(&provider->sender, tag, response);
+}
 
-    if (response == NULL) {
-        counters[COUNTER_SUBMITS_UNANSWERED]++;
-        backlog_unanswered(&provider->backlog, part, settings->most_resends, now);
-    } else if (response->status == SMPP_ROK) {
-        FAILURE_POINT("provider-sent");
-        counters[COUNTER_SUBMITS_ACCEPTED]++;
-        pacer_accepted(&provider->pacer, part->round);
-        part->correlation = dialect_part_correlation(settings, part, response->message_id);
-        backlog_accepted(&provider->backlog, part, response->message_id, now);
-    } else {
-        struct ruling ruling =
-            policy_rule(settings, response->status, work_refusals_with_this(part->work, now),
-                        &provider->random);
-        counters[ruling.slows_link ? COUNTER_SUBMITS_THROTTLED : COUNTER_SUBMITS_REFUSED]++;
-        if (ruling.slows_link)
-            pacer_throttled(&provider->pacer, part->round, now);
-        if (ruling.link_delay > 0)
-            pacer_stop(&provider->pacer, now + ruling.link_delay);
-        backlog_refused(&provider->backlog, part, response->status, ruling, now);
-    }
+static void on_lost(void *context, void *tag, struct binds_loss loss)
+{
+    struct provider *provider = context;
+    sender_lost(&provider->sender, tag, loss);
 }
 
 /* Reporting */
@@ -165,22 +108,16 @@ static void on_claimed(void *context, const struct rpc_reply *reply)
     advance(provider);
 }
 
-/* Holds enough to keep the windows full, and no more: an urgent message waits for the next claim.
- */
-static void claim_more(struct provider *provider, uint32_t window)
+static void claim_more(struct provider *provider, uint32_t window, int64_t now)
 {
-    if (provider->pacer.allowance != 0)
-        window = MIN(window, provider->pacer.allowance);
-    size_t prefetch = MIN(2 * (size_t)window, (size_t)LARGEST_PREFETCH);
-    double paced = provider->settings.tps * PACED_PREFETCH_MILLISECONDS / SECOND;
-    if (paced > 0 && paced < (double)prefetch)
-        prefetch = (size_t)paced + 1;
-    if (provider->claim != NULL || provider->backlog.fresh_count > prefetch / 2)
+    size_t wanted = sender_appetite(&provider->sender, window, now);
+    size_t ready = backlog_fresh_count(&provider->backlog);
+    if (provider->claim != NULL || ready > wanted / 2)
         return;
 
     struct rpc_claim_work_request request = {
         .session = provider->session_id,
-        .limit = (uint32_t)(prefetch - provider->backlog.fresh_count),
+        .limit = (uint32_t)(wanted - ready),
         .wait = CLAIM_WAIT,
     };
     provider->claim = rpc_client_call(provider->host->client, RPC_METHOD_CLAIM_WORK, &request,
@@ -193,20 +130,26 @@ static void on_released(void *context, const struct rpc_reply *reply)
     provider->release = NULL;
     if (reply->error != NULL)
         rpc_session_failed(provider->session, provider->session_id, reply->error);
+    else
+        backlog_released(&provider->backlog);
     advance(provider);
 }
 
-/* The work is forgotten at once: if the call fails, the session ends, which returns it too. */
 static void release_returning(struct provider *provider, int64_t now)
 {
     struct backlog *backlog = &provider->backlog;
-    if (backlog->returning == NULL || provider->release != NULL || provider->session_id == 0)
+    if (backlog->returning.count == 0 || provider->release != NULL || provider->session_id == 0)
         return;
     struct arena arena = {0};
-    struct rpc_release_request request = {.session = provider->session_id};
-    while (backlog->returning != NULL) {
-        *ARRAY_ADD(&arena, request.work) = work_returned(backlog->returning, now);
-        backlog_forget(backlog, backlog->returning->key);
+    struct rpc_release_request request = {
+        .session = provider->session_id,
+        .provider = bytes_of(provider->name),
+    };
+    size_t size = 0;
+    for (struct work *work; size < LARGEST_RELEASE && (work = backlog_release(backlog)) != NULL;) {
+        struct rpc_returned returned = work_returned(work, &arena, now);
+        *ARRAY_ADD(&arena, request.work) = returned;
+        size += returned.begun.split.size + (1 + work->accepted) * sizeof(struct part);
     }
     provider->release = rpc_client_call(provider->host->client, RPC_METHOD_RELEASE, &request,
                                         CALL_TIMEOUT, on_released, provider);
@@ -228,9 +171,7 @@ static void list_held(void *context, struct rpc_attach_request *request, struct 
     struct provider *provider = context;
     struct backlog *backlog = &provider->backlog;
     enter_session(provider, 0);
-    backlog_return_fresh(backlog);
-    while (backlog->returning != NULL)
-        backlog_forget(backlog, backlog->returning->key);
+    backlog_drop_claims(backlog);
     for (const struct work *work = backlog->held; work != NULL; work = work->hh.next)
         *ARRAY_ADD(arena, request->held) =
             (struct rpc_work_key){.id = work->key.id, .generation = work->key.generation};
@@ -256,15 +197,22 @@ static void on_detached(void *context)
     provider->host->stopped(provider->host, provider);
 }
 
+/* Accepted parts are worth waiting for the store, like outcomes. Other work returns by itself. */
+static bool has_more_to_tell(const struct provider *provider)
+{
+    bool releasing = provider->release != NULL && rpc_client_is_connected(provider->host->client);
+    return releasing || provider->backlog.uncommitted > 0 ||
+           !rpc_batch_is_empty(provider->completions);
+}
+
 static void continue_stopping(struct provider *provider, struct binds_census census, int64_t now)
 {
-    if (provider->backlog.unfinished == 0 || census.submitting == 0 || now >= provider->finish_by) {
+    if (!backlog_has_begun(&provider->backlog) || census.submitting == 0 ||
+        now >= provider->finish_by) {
         provider->unbinding = true;
         binds_want(provider->binds, false);
     }
-    bool releasing = provider->release != NULL && rpc_client_is_connected(provider->host->client);
-    if (provider->unbinding && census.open == 0 && !releasing &&
-        rpc_batch_is_empty(provider->completions)) {
+    if (provider->unbinding && census.open == 0 && !has_more_to_tell(provider)) {
         provider->detaching = true;
         enter_session(provider, 0);
         rpc_session_detach(provider->session, on_detached);
@@ -288,25 +236,24 @@ static void advance(struct provider *provider)
     struct binds_census census = binds_count(provider->binds);
     rpc_session_set_binds(provider->session, census.submitting);
     if (!provider->leased && census.open == 0)
-        backlog_abandon_begun(&provider->backlog);
+        backlog_abandon(&provider->backlog);
 
     bool stopping = provider->finish_by != NEVER;
     bool taking_work = session->id != 0 && census.submitting > 0 && !stopping &&
                        !session->stopping && !session->paused && !provider->paused;
-    int64_t retry_at = backlog_advance(&provider->backlog, now);
-    int64_t send_at = send_parts(provider, taking_work, census.window, now);
+    int64_t send_at = sender_advance(&provider->sender, taking_work, census, now);
     int64_t refuse_at = receipts_advance(&provider->receipts, now);
     int64_t inbound_at = inbound_advance(&provider->inbound, now);
     report_ended(provider);
     if (taking_work)
-        claim_more(provider, census.window);
+        claim_more(provider, census.window, now);
     else
         backlog_return_fresh(&provider->backlog);
     release_returning(provider, now);
     if (stopping)
         continue_stopping(provider, census, now);
 
-    int64_t wake_at = MIN(MIN(retry_at, send_at), MIN(refuse_at, inbound_at));
+    int64_t wake_at = MIN(send_at, MIN(refuse_at, inbound_at));
     if (!provider->unbinding)
         wake_at = MIN(wake_at, provider->finish_by);
     if (wake_at == NEVER)
@@ -325,13 +272,12 @@ static void adopt_settings(struct provider *provider, const struct instance *ins
     arena_reset(&provider->arena);
     provider->settings = instance_copy(instance, &provider->arena).provider;
     provider->paused = instance->paused;
-    provider->backlog.split = dialect_split(&provider->settings, provider->backlog.split.reference);
-    pacer_set_rate(&provider->pacer, provider->settings.tps);
+    sender_configure(&provider->sender);
 }
 
 struct provider *provider_start(struct provider_host *host, const struct instance *instance)
 {
-    static const struct binds_handlers handlers = {on_delivery, on_answer, on_changed};
+    static const struct binds_handlers handlers = {on_delivery, on_answer, on_lost, on_changed};
     uv_loop_t *loop = rpc_client_loop(host->client);
     struct provider *provider = NEW(struct provider);
     uv_timer_init(loop, &provider->timer);
@@ -341,11 +287,16 @@ struct provider *provider_start(struct provider_host *host, const struct instanc
     provider->backlog.filters = &host->filters;
     provider->backlog.provider = provider->name;
     provider->finish_by = NEVER;
-    provider->random = random_seeded_by_kernel();
-    provider->backlog.split.reference = (uint16_t)random_next(&provider->random);
+    random_secret(&provider->backlog.split.reference, sizeof(provider->backlog.split.reference));
+    provider->sender = (struct sender){
+        .settings = &provider->settings,
+        .backlog = &provider->backlog,
+        .statistics = &provider->statistics,
+    };
     adopt_settings(provider, instance);
 
     provider->binds = binds_create(loop, provider->name, &provider->settings, &handlers, provider);
+    provider->sender.binds = provider->binds;
     struct rpc_batch_options completions = {RPC_METHOD_COMPLETE, on_completed, provider};
     provider->completions = rpc_batch_create(host->client, &completions);
     provider->receipts = (struct receipts){
@@ -402,7 +353,7 @@ void provider_free(struct provider *provider)
     rpc_batch_free(provider->completions);
     receipts_free(&provider->receipts);
     inbound_free(&provider->inbound);
-    subject_free(&provider->submit_storage.subject);
+    sender_free(&provider->sender);
     binds_free(provider->binds);
     backlog_free(&provider->backlog);
     arena_free(&provider->arena);

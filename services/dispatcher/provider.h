@@ -28,7 +28,7 @@ void provider_reconfigure(struct provider *provider, const struct instance *inst
 
 /*
  * Finishes the messages that have begun, reports them, returns the rest and unbinds.
- * A message that cannot be finished `within` that time is returned whole.
+ * A message that cannot be finished `within` that time is returned with its accepted parts.
  */
 void provider_stop(struct provider *provider, int64_t within);
 

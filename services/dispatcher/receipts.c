@@ -41,14 +41,26 @@ static void settle_first(struct receipts *receipts, enum rpc_result result)
     receipts->count--;
 }
 
-/* An intermediate notification tells of one attempt, whatever word it uses. */
+/*
+ * An intermediate notification tells of one attempt, whatever word it uses. A word that we do not
+ * know may mean anything, so the message goes on waiting for one that we do.
+ */
 static bool is_final(const struct provider_settings *settings, const struct smpp_pdu *pdu,
                      enum smpp_state state)
 {
+    if (state == SMPP_STATE_NONE)
+        return false;
     if (state == SMPP_STATE_ACCEPTED)
         return settings->accepted_is_final;
     bool intermediate = (pdu->esm_class & SMPP_ESM_TYPE_MASK) == SMPP_ESM_INTERMEDIATE;
     return state == SMPP_STATE_DELIVERED || (state != SMPP_STATE_ENROUTE && !intermediate);
+}
+
+static enum rpc_state state_to_report(enum smpp_state state, bool final)
+{
+    if (state == SMPP_STATE_NONE)
+        return RPC_STATE_UNKNOWN;
+    return final && state == SMPP_STATE_ACCEPTED ? RPC_STATE_DELIVERED : (enum rpc_state)state;
 }
 
 static void report(struct receipts *receipts, const struct smpp_pdu *pdu,
@@ -59,7 +71,6 @@ static void report(struct receipts *receipts, const struct smpp_pdu *pdu,
     struct bytes text = bytes_head(pdu->short_message, LONGEST_RECEIPT_FIELD);
     struct bytes code = bytes_head(receipt->error, LONGEST_RECEIPT_FIELD);
     bool final = is_final(settings, pdu, receipt->state);
-    bool accepted_for_good = final && receipt->state == SMPP_STATE_ACCEPTED;
 
     struct arena *arena;
     struct rpc_complete_request *batch =
@@ -71,7 +82,7 @@ static void report(struct receipts *receipts, const struct smpp_pdu *pdu,
         .correlation = dialect_receipt_correlation(settings, id),
         .provider_id = arena_copy(arena, bytes_head(id, SMPP_MESSAGE_ID_LONGEST)),
         .provider = bytes_of(receipts->statistics->provider),
-        .state = accepted_for_good ? RPC_STATE_DELIVERED : (enum rpc_state)receipt->state,
+        .state = state_to_report(receipt->state, final),
         .final = final,
         .error = arena_copy(arena, dialect_error_code(settings->receipt_errors, code)),
         .text = arena_copy(arena, text),

@@ -42,7 +42,7 @@ static const struct metric_family families[] = {
                   {"provider", "state"}},
     [INBOUND] = {"sendium_provider_inbound_total",
                  METRIC_COUNTER,
-                 "Inbound parts acknowledged. Without forward.mo.url they are discarded.",
+                 "Inbound parts that were stored and acknowledged.",
                  {"provider", "result"}},
     [REFUSED] = {"sendium_provider_deliveries_refused_total",
                  METRIC_COUNTER,

@@ -5,21 +5,21 @@
 #include "protocol/protocol.h"
 
 /* X(constant, metric family, label value) */
-#define PROVIDER_COUNTERS(X)                     \
-    X(SUBMITS_ACCEPTED, SUBMITS, "accepted")     \
-    X(SUBMITS_THROTTLED, SUBMITS, "throttled")   \
-    X(SUBMITS_REFUSED, SUBMITS, "refused")       \
-    X(SUBMITS_UNANSWERED, SUBMITS, "unanswered") \
-    X(OUTCOMES_SUBMITTED, OUTCOMES, "submitted") \
-    X(OUTCOMES_REJECTED, OUTCOMES, "rejected")   \
-    X(OUTCOMES_EXPIRED, OUTCOMES, "expired")     \
-    X(OUTCOMES_FAILED, OUTCOMES, "failed")       \
-    X(RECEIPTS_DELIVERED, RECEIPTS, "delivered") \
-    X(RECEIPTS_FAILED, RECEIPTS, "failed")       \
-    X(RECEIPTS_INTERIM, RECEIPTS, "interim")     \
-    X(INBOUND_STORED, INBOUND, "stored")         \
-    X(INBOUND_DISCARDED, INBOUND, "discarded")   \
-    X(REFUSED_UNREADABLE, REFUSED, "unreadable") \
+#define PROVIDER_COUNTERS(X)                       \
+    X(SUBMITS_ACCEPTED, SUBMITS, "accepted")       \
+    X(SUBMITS_THROTTLED, SUBMITS, "throttled")     \
+    X(SUBMITS_REFUSED, SUBMITS, "refused")         \
+    X(SUBMITS_UNANSWERED, SUBMITS, "unanswered")   \
+    X(OUTCOMES_SUBMITTED, OUTCOMES, "submitted")   \
+    X(OUTCOMES_REJECTED, OUTCOMES, "rejected")     \
+    X(OUTCOMES_EXPIRED, OUTCOMES, "expired")       \
+    X(OUTCOMES_FAILED, OUTCOMES, "failed")         \
+    X(OUTCOMES_UNANSWERED, OUTCOMES, "unanswered") \
+    X(RECEIPTS_DELIVERED, RECEIPTS, "delivered")   \
+    X(RECEIPTS_FAILED, RECEIPTS, "failed")         \
+    X(RECEIPTS_INTERIM, RECEIPTS, "interim")       \
+    X(INBOUND_STORED, INBOUND, "stored")           \
+    X(REFUSED_UNREADABLE, REFUSED, "unreadable")   \
     X(REFUSED_UNSTORED, REFUSED, "storage")
 
 enum counter {

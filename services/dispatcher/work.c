@@ -1,12 +1,33 @@
 #include "dispatcher/work.h"
 
-/* The store keeps one number of attempts for us. It holds both of our counts. */
-enum {
-    UNANSWERED_SHIFT = 24,
-    MOST_REFUSALS = (1 << UNANSWERED_SHIFT) - 1,
-};
+#include "base/clock.h"
+#include "dispatcher/begun.h"
 
-static void keep_envelope(struct work *work, struct bytes encoded)
+/* The store keeps one number of attempts for us. X(field of struct tries, first bit, bits) */
+#define PACKED_TRIES(X) \
+    X(refusals, 0, 16)  \
+    X(waits, 16, 3)     \
+    X(excused, 19, 4)   \
+    X(suspect, 23, 1)   \
+    X(losses, 24, 8)
+
+static uint32_t pack_tries(struct tries tries)
+{
+    uint32_t packed = 0;
+#define X(field, shift, bits) packed |= MIN((uint32_t)tries.field, (1U << (bits)) - 1) << (shift);
+    PACKED_TRIES(X)
+#undef X
+    return packed;
+}
+
+static struct tries unpack_tries(uint32_t packed)
+{
+#define X(field, shift, bits) .field = packed >> (shift) & ((1U << (bits)) - 1),
+    return (struct tries){PACKED_TRIES(X)};
+#undef X
+}
+
+static void keep_envelope(struct work *work, struct bytes encoded, bool known)
 {
     if (encoded.size > 0)
         memcpy(work->storage, encoded.data, encoded.size);
@@ -17,22 +38,29 @@ static void keep_envelope(struct work *work, struct bytes encoded)
         work->envelope = (struct envelope){0};
         work_fail(work, RPC_ENDING_FAILED, error.text);
     }
+    work->standing = standing_of(&work->envelope, known);
 }
 
 struct work *work_create(const struct rpc_work *claimed, int64_t now)
 {
-    struct work *work = memory_allocate(1, sizeof(*work) + claimed->envelope.size);
+    struct bytes filtered = begun_envelope(&claimed->begun);
+    struct bytes envelope = filtered.size > 0 ? filtered : claimed->envelope;
+    struct work *work = memory_allocate(1, sizeof(*work) + envelope.size);
     work->key = (struct work_key){claimed->id, claimed->generation};
+    work->filtered = filtered.size > 0;
     work->reports = claimed->reports;
     work->expires_at = now + claimed->lifetime;
-    work->refusals = claimed->attempts & MOST_REFUSALS;
-    work->unanswered = claimed->attempts >> UNANSWERED_SHIFT;
-    keep_envelope(work, claimed->envelope);
+    work->tries = unpack_tries(claimed->attempts);
+    work->claimed_in_doubt = claimed->in_doubt || work->tries.losses > 0;
+    keep_envelope(work, envelope, claimed->attempts != 0);
+    begun_restore(&claimed->begun, work);
     return work;
 }
 
 struct work *work_filter(struct work *work, struct routing *filters, const char *provider)
 {
+    if (work->parts != NULL)
+        return work; /* it passed them before it began */
     struct routing_request request = {.envelope = &work->envelope};
     struct decision decision = routing_filter(filters, provider, &request);
     if (decision.verdict == ROUTING_REJECTED)
@@ -44,26 +72,41 @@ struct work *work_filter(struct work *work, struct routing *filters, const char 
     envelope_encode(decision.rewritten, &encoded);
     struct work *filtered = memory_allocate(1, sizeof(*work) + encoded.size);
     *filtered = *work;
-    keep_envelope(filtered, buffer_bytes(&encoded));
+    filtered->filtered = true;
+    keep_envelope(filtered, buffer_bytes(&encoded), work->standing.known);
     buffer_free(&encoded);
     free(work);
     return filtered;
 }
 
-void work_free(struct work *work)
+static void free_parts(struct work *work)
 {
     if (work->parts != &work->only_part)
         free(work->parts);
+}
+
+void work_free(struct work *work)
+{
+    free_parts(work);
     free(work->reason);
     free(work);
 }
 
 void work_set_parts(struct work *work, size_t count)
 {
+    free_parts(work);
     work->parts = count == 1 ? &work->only_part : memory_allocate(count, sizeof(struct part));
     work->part_count = count;
+    work->accepted = work->committed = 0;
     for (size_t i = 0; i < count; i++)
-        work->parts[i] = (struct part){.work = work, .unanswered = work->unanswered};
+        work->parts[i] = (struct part){.work = work, .in_doubt = work->claimed_in_doubt};
+}
+
+void part_set_provider_id(struct part *part, struct bytes id)
+{
+    part->provider_id_size = (uint8_t)MIN(id.size, sizeof(part->provider_id));
+    if (part->provider_id_size > 0)
+        memcpy(part->provider_id, id.data, part->provider_id_size);
 }
 
 void work_fail(struct work *work, enum rpc_ending ending, const char *reason)
@@ -74,17 +117,52 @@ void work_fail(struct work *work, enum rpc_ending ending, const char *reason)
     work->reason = string_copy(reason);
 }
 
-struct rpc_returned work_returned(const struct work *work, int64_t now)
+void work_reject(struct work *work, uint32_t status, const char *reason)
 {
-    uint32_t attempts = MIN(work->refusals, (uint32_t)MOST_REFUSALS) |
-                        MIN(work->unanswered, (uint32_t)UINT8_MAX) << UNANSWERED_SHIFT;
-    /* The store keeps attempts only with a delay, and the cap on resends depends on them. */
-    int64_t least_delay = work->unanswered > 0 ? 1 : 0;
+    if (!work_has_failed(work))
+        work->status = status;
+    work_fail(work, RPC_ENDING_REJECTED, reason);
+}
+
+bool work_is_in_doubt(const struct work *work)
+{
+    for (size_t i = 0; i < work->part_count; i++)
+        if (work->parts[i].in_doubt && work->parts[i].state != PART_ACCEPTED)
+            return true;
+    return work->parts == NULL && work->claimed_in_doubt;
+}
+
+int64_t work_lifetime(const struct work *work, int64_t now)
+{
+    int64_t left = work->expires_at - now;
+    if (work->envelope.expires_at == 0 || work->envelope.expiry_is_relative)
+        return left;
+    int64_t by_wall_clock = work->envelope.expires_at - clock_now();
+    return MIN(left, by_wall_clock);
+}
+
+void work_delay(struct work *work, int64_t delay, int64_t now)
+{
+    int64_t lifetime = work_lifetime(work, now);
+    work->due_at = now + MIN(delay, lifetime);
+    work->waits_here = false;
+}
+
+void work_delay_briefly(struct work *work, int64_t delay, int64_t now)
+{
+    work_delay(work, delay, now);
+    work->waits_here = true;
+}
+
+struct rpc_returned work_returned(const struct work *work, struct arena *arena, int64_t now)
+{
     return (struct rpc_returned){
         .id = work->key.id,
         .generation = work->key.generation,
-        .delay = MAX(work->due_at - now, least_delay),
-        .attempts = attempts,
-        .reroute = work->reroute,
+        .delay = work->waits_here ? 0 : MAX(work->due_at - now, 0),
+        .attempts = pack_tries(work->tries),
+        .reroute = work->reroute && work->accepted == 0,
+        .begun = begun_of(work, arena),
+        .in_doubt = work_is_in_doubt(work),
     };
 }

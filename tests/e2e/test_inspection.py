@@ -192,7 +192,8 @@ def test_cancel_is_refused_once_a_dispatcher_has_the_message(gateway, smsc):
     assert_refused()
     smsc.on_submit = lambda message: smpp.ESME_RINVDSTADR
     gateway.start("dispatcher")
-    assert events(wait_for_stage(gateway, message_id, "finished")) == ["accepted", "rejected"]
+    # The repeat is rejected, which says nothing of the first, and that was never answered.
+    assert events(wait_for_stage(gateway, message_id, "finished")) == ["accepted", "unknown"]
     assert_refused()
 
 

@@ -180,15 +180,17 @@ def test_a_standby_dispatcher_binds_only_once_the_first_has_gone(gateway, smsc, 
 
 def test_a_dispatcher_that_lost_its_lease_gives_up_what_it_began(gateway, smsc):
     gateway.settings["sendium.rpc.lease"] = "2s"
-    gateway.set_instance("upstream", {"retry.first": "60s"})
-    smsc.on_submit = lambda part: smpp.ESME_RSYSERR if part.text[0] == "c" else smpp.ESME_ROK
+    smsc.on_submit = lambda part: smsc.HOLD if part.text[0] == "c" else smpp.ESME_ROK
     gateway.start().send(text=THREE_PARTS)
-    wait_counted(gateway, 1, "submits_total", result="refused")
+    wait_counted(gateway, 2, "submits_total", result="accepted")
+    smsc.wait_for(3)
     smsc.on_submit = None
     standby = spawn_second_dispatcher(gateway)
     gateway["dispatcher"].signal(signal.SIGSTOP)
     wait_drained(gateway)
     gateway["dispatcher"].signal(signal.SIGCONT)
+    gateway["dispatcher"].wait_for_log("taken it over")
+    smsc.release(smpp.ESME_RSYSERR)
     wait_until(lambda: smsc.links[0].closed, "the first dispatcher to unbind")
 
     assert standby.stop() == 0
@@ -197,7 +199,6 @@ def test_a_dispatcher_that_lost_its_lease_gives_up_what_it_began(gateway, smsc):
     gateway["dispatcher"].signal(signal.SIGTERM)
     assert gateway["dispatcher"].wait(10) == 0  # it would take 20 s if it still owed the last part
     assert [part.text[0] for part in smsc.messages] == list("abcabcb")
-    assert "taken it over" in gateway.log("dispatcher")
 
 
 def begin_three_parts_before_another(gateway, smsc):

@@ -12,7 +12,7 @@ static int sent_during(struct pacer *pacer, int64_t from, int64_t duration, int6
 {
     int sent = 0;
     for (int64_t now = from; now < from + duration; now += step)
-        for (; pacer_ready_at(pacer, 0) <= now; sent++)
+        for (; pacer_ready_at(pacer) <= now; sent++)
             pacer_sent(pacer, now);
     return sent;
 }
@@ -20,8 +20,8 @@ static int sent_during(struct pacer *pacer, int64_t from, int64_t duration, int6
 Test(pacer, without_a_rate_nothing_waits)
 {
     struct pacer pacer = {0};
-    for (uint32_t in_flight = 0; in_flight < 1000; in_flight++) {
-        cr_assert_leq(pacer_ready_at(&pacer, in_flight), START);
+    for (int i = 0; i < 1000; i++) {
+        cr_assert_leq(pacer_ready_at(&pacer), START);
         pacer_sent(&pacer, START);
     }
 }
@@ -52,46 +52,5 @@ Test(pacer, a_new_rate_applies_to_the_very_next_pdu)
     pacer_set_rate(&pacer, 0.01);
     pacer_sent(&pacer, START);
     pacer_set_rate(&pacer, 10);
-    cr_assert_eq(pacer_ready_at(&pacer, 0), START + 100);
-}
-
-Test(pacer, after_throttling_one_pdu_probes_and_acceptances_reopen_the_window)
-{
-    struct pacer pacer = {0};
-    pacer_throttled(&pacer, pacer_sent(&pacer, START), START);
-    int64_t resumed = pacer_ready_at(&pacer, 0);
-    cr_assert_gt(resumed, START);
-
-    uint32_t probe = pacer_sent(&pacer, resumed);
-    cr_assert_eq(pacer_ready_at(&pacer, 1), NEVER);
-    pacer_accepted(&pacer, probe);
-    cr_assert_leq(pacer_ready_at(&pacer, 1), resumed);
-    cr_assert_eq(pacer_ready_at(&pacer, 2), NEVER);
-}
-
-Test(pacer, answers_to_pdus_from_before_a_stop_change_nothing)
-{
-    struct pacer pacer = {0};
-    uint32_t round = pacer_sent(&pacer, START);
-    pacer_throttled(&pacer, round, START);
-    int64_t resumed = pacer_ready_at(&pacer, 0);
-
-    pacer_throttled(&pacer, round, START + 50);
-    pacer_accepted(&pacer, round);
-    cr_assert_eq(pacer_ready_at(&pacer, 0), resumed);
-    cr_assert_eq(pacer_ready_at(&pacer, 1), NEVER);
-}
-
-Test(pacer, stops_grow_up_to_a_limit_while_throttling_lasts)
-{
-    struct pacer pacer = {0};
-    int64_t now = START;
-    int64_t stop = 0;
-    for (int i = 0; i < 50; i++) {
-        pacer_throttled(&pacer, pacer_sent(&pacer, now), now);
-        cr_assert_geq(pacer_ready_at(&pacer, 0) - now, stop);
-        stop = pacer_ready_at(&pacer, 0) - now;
-        now += stop;
-    }
-    cr_assert_eq(stop, 5 * SECOND);
+    cr_assert_eq(pacer_ready_at(&pacer), START + 100);
 }

@@ -1,0 +1,40 @@
+/*
+ * What is remembered of the recipients, senders and messages that have had trouble with a provider.
+ * One that has had none for five minutes is forgotten, and so is the quietest when there are too
+ * many. A party is known only by a hash.
+ */
+#pragma once
+
+#include "base/collections.h"
+#include "dispatcher/breaker.h"
+#include "message/envelope.h"
+
+struct party {
+    uint64_t key;
+    UT_hash_handle hh;
+    int64_t troubled_at;
+    struct breaker breaker;
+
+    uint64_t failed;    /* the serial of its last part that failed; 0 after an acceptance */
+    uint32_t overtaken; /* how often it failed again although the link had accepted a later part */
+    bool at_fault;      /* its failures have opened its breaker, so they say nothing of the link */
+    bool counts;        /* its last trouble was of a kind that uses up a message's tries */
+    bool silent;        /* it has parts whose answers are long overdue */
+    bool closes;        /* the connection closed when it was sent alone */
+    double deferred_until[PRIORITY_COUNT]; /* when the last message put off for it is due */
+};
+
+/* A zeroed struct is empty. */
+struct parties {
+    struct party *by_key; /* the quietest first */
+};
+
+void parties_free(struct parties *parties);
+
+/* NULL if it is not remembered. */
+struct party *parties_find(const struct parties *parties, uint64_t key);
+
+/* Finds or adds one that is in trouble now. The last few that were obtained stay valid. */
+struct party *parties_obtain(struct parties *parties, uint64_t key, int64_t now);
+
+void parties_forget_quiet(struct parties *parties, int64_t now);

@@ -1,0 +1,343 @@
+#include "dispatcher/triage.h"
+
+#include "base/clock.h"
+
+#define SHORTEST_STALL SECOND
+#define FLAKY_FOR MINUTE
+#define CROWDED_WAIT INT64_C(250)
+#define HEAD_START INT64_C(20) /* of untried messages, for a party's second probe */
+#define SHORTEST_DEFERRAL SECOND
+#define LONGEST_DEFERRAL (30 * SECOND)
+#define SEARCH_TIME SECOND
+#define SEARCH_INTERVAL (5 * SECOND)
+
+enum {
+    PROOF = 3, /* times overtaken */
+    SEARCH_DEPTH = 8192,
+};
+
+void triage_free(struct triage *triage)
+{
+    parties_free(&triage->parties);
+}
+
+struct standing standing_of(const struct envelope *envelope, bool known)
+{
+    return (struct standing){
+        .message = bytes_hash(bytes_at(&envelope->id, sizeof(envelope->id)), 1),
+        .recipient = bytes_hash(envelope->to.text, 2),
+        .sender = bytes_hash(envelope->from.text, bytes_hash(envelope->login, 3)),
+        .priority = MIN(envelope->priority, PRIORITY_COUNT - 1),
+        .known = known,
+    };
+}
+
+/* The parties that a message belongs to. One that has had no trouble is NULL. */
+struct scopes {
+    struct party *of[SCOPE_COUNT];
+};
+
+static struct scopes scopes_of(const struct triage *triage, const struct standing *standing)
+{
+    return (struct scopes){{
+        [SCOPE_RECIPIENT] = parties_find(&triage->parties, standing->recipient),
+        [SCOPE_SENDER] = parties_find(&triage->parties, standing->sender),
+        [SCOPE_LINK] = (struct party *)&triage->link,
+    }};
+}
+
+bool triage_was_overtaken(const struct triage *triage, uint64_t serial)
+{
+    return serial != 0 && triage->link.breaker.accepted > serial;
+}
+
+/* Flights */
+
+struct flight triage_sent(struct triage *triage, const struct standing *standing, int64_t now)
+{
+    struct flight flight = {.serial = ++triage->serial, .sent_at = now};
+    struct scopes scopes = scopes_of(triage, standing);
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+        if (scopes.of[scope] != NULL)
+            breaker_sent(&scopes.of[scope]->breaker, now);
+    return flight;
+}
+
+void triage_landed(struct triage *triage, const struct standing *standing, struct flight flight)
+{
+    struct scopes scopes = scopes_of(triage, standing);
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+        if (scopes.of[scope] != NULL)
+            breaker_landed(&scopes.of[scope]->breaker, flight.serial);
+}
+
+void triage_accepted(struct triage *triage, struct standing *standing, struct flight flight,
+                     int64_t now)
+{
+    triage->answer_time += ((double)(now - flight.sent_at) - triage->answer_time) / 16;
+    triage->last_recipient = standing->recipient;
+    triage->last_sender = standing->sender;
+    /* A wait was all that it needed, so the congestion was not the message's own. */
+    bool cured = flight.serial > standing->failed && standing->overtaken == 0;
+
+    struct scopes scopes = scopes_of(triage, standing);
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
+        struct party *party = scopes.of[scope];
+        if (party == NULL)
+            continue;
+        breaker_landed(&party->breaker, flight.serial);
+        /* An answer that was only slow is as good as a probe's. */
+        bool slow = flight.stalled && party->silent;
+        breaker_accepted(&party->breaker, slow ? triage->serial + 1 : flight.serial, now);
+        if (cured && standing->struck[scope]) {
+            standing->struck[scope] = false;
+            breaker_confirm_throttling(&party->breaker, now);
+        }
+        party->failed = party->overtaken = 0;
+        party->silent = party->closes = false;
+    }
+}
+
+/* Trouble */
+
+static void note_failure(const struct triage *triage, struct party *party, uint64_t serial)
+{
+    party->overtaken += triage_was_overtaken(triage, party->failed);
+    party->failed = MAX(party->failed, serial);
+}
+
+/* Most traffic has one sender, whose failures look just like the link's until another succeeds. */
+static bool is_at_fault(const struct triage *triage, const struct party *sender, int64_t now)
+{
+    uint32_t proof = breaker_is_patient(&triage->link.breaker, now) ? 1 : PROOF;
+    return sender->at_fault || sender->overtaken >= proof;
+}
+
+static bool has_given_up(const struct triage *triage, const struct party *party, int64_t now)
+{
+    return triage->give_up_after != 0 && party->counts && breaker_is_down(&party->breaker) &&
+           now - party->breaker.opened_at >= triage->give_up_after;
+}
+
+static enum blame blame_for(const struct triage *triage, struct scopes scopes, int64_t now)
+{
+    for (size_t scope = SCOPE_COUNT; scope-- > 0;) {
+        const struct breaker *breaker = &scopes.of[scope]->breaker;
+        if (!breaker_is_open(breaker))
+            continue;
+        if (!breaker_is_down(breaker))
+            return BLAME_PAUSE;
+        if (scope != SCOPE_LINK && triage_was_overtaken(triage, breaker->first_strike))
+            return BLAME_MESSAGE;
+        return has_given_up(triage, scopes.of[scope], now) ? BLAME_HOPELESS : BLAME_OUTAGE;
+    }
+    return BLAME_MESSAGE;
+}
+
+static struct scopes obtain_scopes(struct triage *triage, const struct standing *standing,
+                                   int64_t now)
+{
+    struct scopes scopes = {.of[SCOPE_LINK] = &triage->link};
+    scopes.of[SCOPE_RECIPIENT] = parties_obtain(&triage->parties, standing->recipient, now);
+    scopes.of[SCOPE_SENDER] = parties_obtain(&triage->parties, standing->sender, now);
+    /* A party that is new here has had no acceptance noted, but the last one is known. */
+    if (standing->recipient == triage->last_recipient)
+        scopes.of[SCOPE_RECIPIENT]->breaker.accepted = triage->link.breaker.accepted;
+    if (standing->sender == triage->last_sender)
+        scopes.of[SCOPE_SENDER]->breaker.accepted = triage->link.breaker.accepted;
+    return scopes;
+}
+
+/* Returns whether this is the first time that the connection closed on it alone. */
+static bool note_close(struct triage *triage, const struct standing *standing, int64_t now)
+{
+    triage_suspect(triage, standing, now);
+    struct party *message = parties_find(&triage->parties, standing->message);
+    bool first = !message->closes;
+    message->closes = true;
+    return first;
+}
+
+enum blame triage_failed(struct triage *triage, struct standing *standing, struct flight flight,
+                         enum trouble trouble, bool counts, int64_t now)
+{
+    triage_landed(triage, standing, flight);
+    bool is_new = trouble == TROUBLE_CLOSE ? note_close(triage, standing, now) : !standing->known;
+    standing->overtaken += triage_was_overtaken(triage, standing->failed);
+    /* Where throttling is proven, those that it refused once are as likely to meet it as any. */
+    bool may_be_throttled = trouble == TROUBLE_CONGESTION && standing->overtaken < PROOF &&
+                            (is_new || standing->failed != 0);
+
+    struct scopes scopes = obtain_scopes(triage, standing, now);
+    struct party *recipient = scopes.of[SCOPE_RECIPIENT];
+    bool explained = false;
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
+        struct party *party = scopes.of[scope];
+        bool failed_before = party->failed != 0;
+        note_failure(triage, party, flight.serial);
+        party->counts = counts;
+        bool throttled = may_be_throttled && breaker_is_throttled(&party->breaker, now);
+        struct strike strike = {
+            .serial = flight.serial,
+            .next_serial = triage->serial + 1,
+            .congestion = trouble == TROUBLE_CONGESTION,
+            .is_news = !explained && (is_new || throttled),
+            .may_open = scope != SCOPE_SENDER || is_at_fault(triage, party, now),
+        };
+        bool was_open = breaker_is_open(&party->breaker);
+        breaker_strike(&party->breaker, strike, now);
+        party->at_fault |= !was_open && breaker_is_open(&party->breaker);
+        standing->struck[scope] |= strike.is_news && strike.congestion;
+        explained |= party->at_fault;
+        is_new &= party != recipient || !failed_before;
+    }
+    recipient->closes |= trouble == TROUBLE_CLOSE;
+    standing->known = true;
+    standing->failed = MAX(standing->failed, flight.serial);
+    if (trouble == TROUBLE_CLOSE && now < triage->flaky_until)
+        return BLAME_OUTAGE;
+    return blame_for(triage, scopes, now);
+}
+
+int64_t triage_stall_time(const struct triage *triage)
+{
+    return MAX(SHORTEST_STALL, (int64_t)(4 * triage->answer_time));
+}
+
+/* It is not held against the link, whose window is the limit that a slow provider has set. */
+void triage_stalled(struct triage *triage, struct standing *standing, struct flight *flight,
+                    int64_t now)
+{
+    flight->stalled = true;
+    struct scopes scopes = obtain_scopes(triage, standing, now);
+    struct party *recipient = scopes.of[SCOPE_RECIPIENT], *sender = scopes.of[SCOPE_SENDER];
+    struct strike strike = {
+        .serial = flight->serial,
+        .next_serial = triage->serial + 1,
+        .is_news = true,
+        .may_open = true,
+    };
+    breaker_strike(&recipient->breaker, strike, now);
+    strike.is_news = !recipient->silent;
+    breaker_strike(&sender->breaker, strike, now);
+    recipient->silent = true;
+    sender->silent |= breaker_is_open(&sender->breaker);
+    recipient->counts = sender->counts = false;
+}
+
+/* Suspects */
+
+void triage_suspect(struct triage *triage, const struct standing *standing, int64_t now)
+{
+    note_failure(triage, parties_obtain(&triage->parties, standing->message, now), triage->serial);
+}
+
+bool triage_is_culprit(const struct triage *triage, const struct standing *standing)
+{
+    const struct party *message = parties_find(&triage->parties, standing->message);
+    return message != NULL && message->overtaken > 0;
+}
+
+void triage_acquit(struct triage *triage, const struct standing *standing, int64_t now)
+{
+    struct party *message = parties_find(&triage->parties, standing->message);
+    if (message == NULL || !message->closes)
+        return;
+    triage->flaky_until = now + FLAKY_FOR;
+    message->closes = false;
+    message->overtaken = 0;
+}
+
+/* Sending */
+
+static int64_t party_ready_at(const struct triage *triage, const struct party *party, bool known,
+                              int64_t now)
+{
+    const struct breaker *breaker = &party->breaker;
+    if (party->silent && triage->crowded && breaker_is_open(breaker))
+        return now + CROWDED_WAIT;
+    bool yields = known && breaker->state == BREAKER_SECOND_PROBE;
+    return breaker_ready_at(breaker) + (yields ? HEAD_START : 0);
+}
+
+struct hold triage_hold(const struct triage *triage, const struct standing *standing, int64_t now)
+{
+    struct hold hold = {0};
+    struct scopes scopes = scopes_of(triage, standing);
+    for (size_t scope = 0; scope < SCOPE_LINK; scope++) {
+        const struct party *party = scopes.of[scope];
+        if (party == NULL)
+            continue;
+        int64_t ready_at = party_ready_at(triage, party, standing->known, now);
+        bool stalled = party->silent && breaker_is_open(&party->breaker);
+        hold.until = MAX(hold.until, ready_at);
+        hold.lasting |= ready_at > now && (stalled || breaker_is_down(&party->breaker));
+        hold.alone |= party->closes;
+    }
+    return hold;
+}
+
+bool triage_is_held(const struct triage *triage, const struct standing *standing)
+{
+    struct scopes scopes = scopes_of(triage, standing);
+    for (size_t scope = 0; scope < SCOPE_LINK; scope++)
+        if (scopes.of[scope] != NULL && breaker_is_open(&scopes.of[scope]->breaker))
+            return true;
+    return false;
+}
+
+unsigned triage_suspicion(const struct triage *triage, const struct standing *standing)
+{
+    unsigned suspicion = standing->known;
+    struct scopes scopes = scopes_of(triage, standing);
+    for (size_t scope = 0; scope < SCOPE_LINK; scope++)
+        suspicion += scopes.of[scope] != NULL && scopes.of[scope]->failed != 0;
+    return suspicion;
+}
+
+/*
+ * The wait grows with the trouble. Messages come due one after another, so that they keep their
+ * order and never come back as a wall in front of the others, if there are others.
+ */
+static struct deferral defer_for(const struct triage *triage, struct party *party, uint8_t priority,
+                                 int64_t now)
+{
+    int64_t lasted = breaker_is_open(&party->breaker) ? now - party->breaker.opened_at : 0;
+    int64_t wait = MIN(MAX(lasted / 4, SHORTEST_DEFERRAL), LONGEST_DEFERRAL);
+    double spacing = triage_was_overtaken(triage, party->breaker.first_strike) ? 1 : 0.1;
+    double *until = &party->deferred_until[priority];
+    *until = MAX(*until + spacing, (double)(now + wait));
+    return (struct deferral){(int64_t)*until, has_given_up(triage, party, now)};
+}
+
+struct deferral triage_defer(struct triage *triage, const struct standing *standing, int64_t now)
+{
+    struct scopes scopes = scopes_of(triage, standing);
+    if (has_given_up(triage, &triage->link, now))
+        return defer_for(triage, &triage->link, standing->priority, now);
+    for (size_t scope = 0; scope < SCOPE_LINK; scope++) {
+        struct party *party = scopes.of[scope];
+        if (party != NULL && party_ready_at(triage, party, standing->known, now) > now)
+            return defer_for(triage, party, standing->priority, now);
+    }
+    triage->search_left -= triage->search_left > 0;
+    return (struct deferral){.until = now + SHORTEST_DEFERRAL};
+}
+
+bool triage_is_searching(const struct triage *triage, int64_t now)
+{
+    return has_given_up(triage, &triage->link, now) ||
+           (now < triage->search_until && triage->search_left > 0);
+}
+
+void triage_advance(struct triage *triage, int64_t now)
+{
+    parties_forget_quiet(&triage->parties, now);
+    if (!breaker_is_down(&triage->link.breaker)) {
+        triage->search_until = triage->next_search_at = 0;
+    } else if (triage->next_search_at <= now) {
+        triage->search_until = now + SEARCH_TIME;
+        triage->next_search_at = now + SEARCH_INTERVAL;
+        triage->search_left = SEARCH_DEPTH;
+    }
+}
