@@ -38,17 +38,17 @@ def waiting(gateway):
 def test_eight_huge_requests_hold_up_nobody_and_each_is_stored_whole_or_not_at_all(gateway):
     client = gateway.start("ingress", "stage-store").bind()
     gateway["stage-store"].signal(signal.SIGSTOP)
-    with ThreadPoolExecutor(8) as pool:
+    with ThreadPoolExecutor(12) as pool:
         try:
             huge = [pool.submit(send_38_megabytes, gateway) for _ in range(8)]
             wait_until(lambda: sum(each.done() for each in huge) == 6, "six refusals")
+            others = [
+                pool.submit(gateway.send), pool.submit(gateway.send, username="other"),
+                pool.submit(gateway.send, username="other", to=" ".join(RECIPIENTS.split()[:100])),
+                pool.submit(lambda: client.submit().message_id)]
+            wait_until(lambda: waiting(gateway) == 2103, "the others")
         finally:
             gateway["stage-store"].signal(signal.SIGCONT)
-        gateway.send(username="other")
-        gateway.send(username="other", to=" ".join(RECIPIENTS.split()[:100]))
-        gateway.send()
-        assert client.submit().status == smpp.ESME_ROK
-        assert waiting(gateway) > 0, "the others were answered only after the huge requests"
 
     answers = [each.result() for each in huge]
     taken = [answer for answer in answers if answer.status == 202]
@@ -57,6 +57,10 @@ def test_eight_huge_requests_hold_up_nobody_and_each_is_stored_whole_or_not_at_a
         assert answer in taken or answer.status == 503 and "were accepted" not in answer.text
     assert sum("of this login are waiting" in answer.text for answer in answers) == 6
     assert depths(gateway)[0] == 1000 * len(taken) + 103
+
+    # Ids are given out in the order in which messages go to the store.
+    hundredth = sorted(" ".join(answer.text for answer in taken).split())[100]
+    assert all("" < max(each.result().split()) < hundredth for each in others)
 
 
 def wait_until_read(port):
@@ -115,7 +119,6 @@ def test_a_flood_over_many_binds_does_not_go_before_another_logins_message(gatew
     answer = other.response(sequence)
     wait_until(lambda: all(len(each.responses) == 2501 for each in flooders), "every answer")
     assert answer.status == smpp.ESME_ROK
-    # Ids are given out in the order in which messages go to the store.
     later = sum(each.message_id > answer.message_id for flooder in flooders
                 for each in flooder.responses.values()
                 if each.command == smpp.SUBMIT_SM | smpp.RESPONSE and each.status == 0)

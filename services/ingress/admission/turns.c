@@ -48,6 +48,7 @@ static void hand_out(struct turns *turns, struct turn_queue *queue, struct slice
     turns->messages -= slice.count;
     handler(context, slice);
     if (ticket_count_left(slice.ticket) == 0) {
+        ENSURE(queue->tickets != NULL);
         DL_DELETE(queue->tickets, slice.ticket);
         ticket_free(slice.ticket);
     }
@@ -102,8 +103,10 @@ void turns_expire(struct turns *turns, int64_t now, slice_handler *handler, void
     struct turn_queue *queue, *following;
     DL_FOREACH_SAFE(turns->round, queue, following) {
         expire_in(turns, queue, now, handler, context);
-        if (queue->tickets == NULL)
+        if (queue->tickets == NULL) {
+            ENSURE(turns->round != NULL);
             DL_DELETE(turns->round, queue);
+        }
     }
 }
 

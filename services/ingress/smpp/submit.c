@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "ingress/smpp/times.h"
 #include "routing/pattern.h"
-#include "smpp/timestamp.h"
 #include "sms/part.h"
 
 static const uint32_t statuses[REFUSAL_CAUSE_COUNT] = {
@@ -73,28 +73,6 @@ static uint8_t receipt_events_of(uint8_t registered_delivery)
     return events;
 }
 
-static bool is_relative(struct bytes time)
-{
-    return bytes_ends_with(time, BYTES("R"));
-}
-
-static bool read_times(const struct smpp_pdu *request, struct envelope *envelope,
-                       struct refusal *refusal)
-{
-    int64_t now = envelope->accepted_at;
-    if (!smpp_time_parse(request->schedule_delivery_time, now, &envelope->not_before))
-        return REFUSE(refusal, REFUSAL_SCHEDULE, "schedule_delivery_time is not an SMPP time");
-    if (!smpp_time_parse(request->validity_period, now, &envelope->expires_at))
-        return REFUSE(refusal, REFUSAL_VALIDITY, "validity_period is not an SMPP time");
-    /* A relative period of zero is how some clients ask for the default. */
-    if (envelope->expires_at == now)
-        envelope->expires_at = 0;
-    envelope->not_before_is_relative = is_relative(request->schedule_delivery_time);
-    envelope->expiry_is_relative =
-        envelope->expires_at != 0 && is_relative(request->validity_period);
-    return true;
-}
-
 static bool read_content(const struct smpp_pdu *request, const struct smpp_policy *policy,
                          struct arena *arena, struct envelope *envelope, struct refusal *refusal)
 {
@@ -132,7 +110,7 @@ static bool read_envelope(const struct smpp_pdu *request, const struct smpp_poli
     if (policy->settings.forward_receipts)
         envelope->receipt_events = receipt_events_of(request->registered_delivery);
 
-    if (!read_times(request, envelope, refusal) ||
+    if (!smpp_times_read(request, envelope, refusal) ||
         !read_content(request, policy, arena, envelope, refusal))
         return false;
     if (policy->destinations != NULL &&
