@@ -75,8 +75,8 @@ static void report_bad_type(struct draft *draft, const struct property *type)
     struct buffer known = {0};
     for (enum instance_type i = 0; i < INSTANCE_TYPE_COUNT; i++)
         buffer_format(&known, "%s%s", i > 0 ? ", " : "", instance_types[i].name);
-    bool matters =
-        draft->instance.enabled || (draft->instance.undecided && holds_a_lost_restriction(draft));
+    const struct property *enable = find_key(draft, "enable");
+    bool matters = enable ? !says(enable, "false") : holds_a_lost_restriction(draft);
     (matters ? problems_error : problems_warning)(
         draft->source->problems, draft->instance.place, "%stype is %s; expected one of %s",
         draft->prefixes[0],

@@ -111,3 +111,9 @@ bool text_lines_next(struct text_lines *lines, struct bytes *line)
     lines->place.line++;
     return true;
 }
+
+const char *text_hint_on(struct bytes line)
+{
+    bool found = line.size > 0 && memmem(line.data, line.size, "\xC2\xA0", 2) != NULL;
+    return found ? "; there is a no-break space, as in text copied from a web page" : "";
+}

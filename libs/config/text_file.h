@@ -27,3 +27,6 @@ struct text_lines {
 
 /* Takes the next line, without the white space at either end. False after the last. */
 bool text_lines_next(struct text_lines *lines, struct bytes *line);
+
+/* To follow a syntax error: names a no-break space in the line, which looks like a blank. Or "". */
+const char *text_hint_on(struct bytes line);

@@ -132,7 +132,7 @@ static bool stray_restricts(struct source *source, const struct settings *settin
             return stray->value[0] != '\0' && settings->http.tls.cert == NULL;
     }
     char start[sizeof("outSms")] = "";
-    strncat(start, stray->key, sizeof(start) - 1);
+    memcpy(start, stray->key, strnlen(stray->key, sizeof(start) - 1));
     return name_is_near(start, "outSms") && unread_may_restrict(source, stray);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/collections.h"
+#include "config/text_file.h"
 #include "config/volume.h"
 
 #include <yaml.h>
@@ -101,7 +102,7 @@ static bool begin_collection(struct builder *builder, enum node_kind kind,
     if (builder->depth == DEEPEST_NESTING)
         return REFUSE(builder, "the YAML is nested too deeply");
     struct level level = {.before = builder->volume};
-    level.node = append(builder, (struct node){.kind = kind, .anchored = anchor != NULL},
+    level.node = append(builder, (struct node){.kind = (uint8_t)kind, .anchored = anchor != NULL},
                         (struct volume){.values = 1});
     level.end = &level.node->first;
     builder->levels[++builder->depth] = level;
@@ -148,6 +149,19 @@ static bool check_volume(struct builder *builder)
                   VOLUME_MOST_VALUES, VOLUME_MOST_MIB);
 }
 
+/* The parser may notice a fault only on the next line. */
+static const char *hint_near(struct bytes text, unsigned number)
+{
+    struct text_lines lines = {.rest = text};
+    const char *hint = "";
+    for (struct bytes line;
+         *hint == '\0' && lines.place.line < number && text_lines_next(&lines, &line);) {
+        if (lines.place.line + 1 >= number)
+            hint = text_hint_on(line);
+    }
+    return hint;
+}
+
 static void report_syntax(struct builder *builder, const yaml_parser_t *yaml, struct bytes text)
 {
     builder->place.line = (unsigned)yaml->problem_mark.line + 1;
@@ -159,8 +173,9 @@ static void report_syntax(struct builder *builder, const yaml_parser_t *yaml, st
                               ? arena_format(builder->arena, " %s that starts on line %zu",
                                              yaml->context, yaml->context_mark.line + 1)
                               : "";
-    problems_error(builder->problems, builder->place, "not valid YAML: %s%s",
-                   yaml->problem ? yaml->problem : "too large", context);
+    problems_error(builder->problems, builder->place, "not valid YAML: %s%s%s",
+                   yaml->problem ? yaml->problem : "too large", context,
+                   hint_near(text, builder->place.line));
 }
 
 static bool build(struct builder *builder, struct bytes text)

@@ -1,6 +1,9 @@
 #include "routing/review.h"
 
+#include "base/utf8.h"
 #include "routing/rule.h"
+
+#include <ctype.h>
 
 static bool contains(struct bytes text, const char *part)
 {
@@ -19,12 +22,27 @@ static bool has_comment(struct bytes value, bool is_text)
     return contains(value, is_text ? " # " : " #") || contains(value, "\t#");
 }
 
+/* Phones send an accented letter as one character, and some editors save it as two. */
+static bool has_loose_accent(struct bytes value)
+{
+    for (uint32_t before = 0, character; utf8_next(&value, &character); before = character) {
+        if (character >= 0x300 && character <= 0x36F && before < 0x80 && isalpha((int)before))
+            return true;
+    }
+    return false;
+}
+
 bool review_expression(struct bytes expression, bool is_text, struct error *error)
 {
     if (has_comment(expression, is_text) && !bytes_starts_with(expression, BYTES("(?x")))
         return FAIL(error, ERROR_INVALID,
                     "the # would be part of the value; a comment needs a line of its own, and an "
                     "expression can match a # with [#]");
+    if (has_loose_accent(expression))
+        return FAIL(
+            error, ERROR_INVALID,
+            "an accent is saved apart from its letter, so the usual letter would not match; "
+            "type it again, or use an expression such as e\\x{301} if that is meant");
     if (is_text)
         return true;
     if (is_quoted(expression))

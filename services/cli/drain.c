@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "cli/commands.h"
+#include "cli/diagnosis.h"
 #include "cli/store.h"
 #include "command/interruption.h"
 #include "command/progress.h"
@@ -50,6 +51,10 @@ static void show_progress(struct drain *drain)
             buffer_format(&line, "; %.*s is %s", BYTES_ARGUMENTS(link->provider),
                           link->paused ? "paused" : "not bound");
     }
+    struct diagnosis diagnosis = {0};
+    diagnose_applications(&diagnosis, state, drain->store.config->instances, &drain->store.arena);
+    EACH(finding, diagnosis.findings)
+        buffer_format(&line, "; %s", finding->text);
     progress_show(&drain->progress, "%s", buffer_string(&line));
     buffer_free(&line);
 }

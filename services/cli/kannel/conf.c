@@ -73,7 +73,8 @@ static void end_group(struct kannel_conf *conf)
         *ARRAY_ADD(&conf->arena, conf->groups) = conf->open;
     else if (conf->open.settings.count > 0)
         problems_error(conf->problems, conf->open.settings.items[0].place,
-                       "%s is in no group: a blank line ends a group, and each needs a line such "
+                       "%s is in no group: a blank line ends a group, even with spaces in it, and "
+                       "each needs a line such "
                        "as group = smsc",
                        conf->open.settings.items[0].name);
     conf->open = (struct kannel_group){0};
@@ -87,18 +88,21 @@ static void name_group(struct kannel_conf *conf, const struct kannel_setting *se
         end_group(conf);
     }
     if (!is_name(bytes_of(setting->value)) || has_capitals(setting->value))
-        problems_error(conf->problems, setting->place,
-                       "a group's type is one word in lower case, alone on its line: group = smsc");
+        problems_error(
+            conf->problems, setting->place,
+            "a group's type is one word in lower case, alone on its line: group = smsc%s",
+            text_hint_on(bytes_of(setting->value)));
     conf->open.type = setting->value;
 }
 
 static void parse_setting(struct kannel_conf *conf, struct bytes line, struct place place,
                           bool is_utf8)
 {
-    struct bytes name;
+    struct bytes name = {0};
     if (!bytes_split(&line, BYTES("="), &name) || line.data == NULL || !is_name(bytes_trim(name))) {
         problems_error(conf->problems, place,
-                       "expected name = value, a comment that starts with #, or a blank line");
+                       "expected name = value, a comment that starts with #, or a blank line%s",
+                       text_hint_on(name));
         return;
     }
     struct kannel_setting setting = {

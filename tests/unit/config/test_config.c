@@ -180,6 +180,7 @@ Test(instances, what_cannot_be_honoured_is_an_error)
         {OUT "enable=true\n" OUT "type=smppserver\n" OUT "srv.tls.enabled=yes",
          ":3: " OUT "srv.tls.enabled is \"yes\""},
         {OUT "enable=true\n" OUT "type=smpp", ":2: " OUT "type is \"smpp\"; expected one of"},
+        {OUT "enable=\"true\"\n" OUT "type=\"pool\"", ":2: " OUT "type is \"\"pool\"\""},
         {OUT "enable=true", ":1: " OUT "type is missing"},
         {OUT "enable=true\n" OUT "type=smppserver\n" OUT "ptrn.valid.receiver=[",
          "a regular expression"},

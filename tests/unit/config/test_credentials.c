@@ -131,6 +131,7 @@ Test(credentials, a_bad_file_is_refused_with_its_line)
         {"credentials:\n- a\x01", "c.yml:2: not valid YAML"},
         {"credentials: []\n---\ncredentials: []", "c.yml:3: \"credentials:\" is given twice"},
         {"a: &x 1\nb: &x 2", "c.yml:2: not valid YAML"},
+        {"credentials:\n- type:\xC2\xA0HTTP\n  apiKey: k", "a no-break space"},
         {"credentials:\n- word", "c.yml:2: a credential must have fields"},
         {"credentials:\n- type: FTP", "c.yml:2: type is \"FTP\""},
         {"credentials:\n- systemId: a", "c.yml:2: this credential has no type"},

@@ -94,6 +94,7 @@ Test(tables, a_bad_line_is_refused_with_its_number_and_cause)
         {"a:to:matches:\"30.*\"", "quotation marks"},
         {"a:to:startsWith:30,44", "not one number"},
         {"a:to:startsWith:30\xC2\xA0", "not one number"},
+        {"a:from:equals:Cafe\xCC\x81", "an accent is saved apart"},
         {"[open", "heading"},
         {"[]", "no name"},
         {"[t->function(X)]", "function(LCR)"},
