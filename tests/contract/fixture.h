@@ -83,6 +83,9 @@ unsigned number_of(struct message_id id);
 #define IDS(...) ids_of(f, (const unsigned[]){__VA_ARGS__, 0})
 struct message_ids ids_of(struct fixture *f, const unsigned *numbers);
 
+/* One range of keys, for a read. */
+#define RANGE(first, last, limit) ((struct key_ranges){&(struct key_range){first, last, limit}, 1})
+
 #define START ((struct position){0})
 #define AFTER(time, number) ((struct position){.due = (time), .id = id_of(number)})
 

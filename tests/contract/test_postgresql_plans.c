@@ -72,7 +72,8 @@ static const char *argument(struct bench *bench, const struct sql_shape *shape, 
     case 's':
         return "0";
     default:
-        if (shape->kind == SQL_LIST && types[index + 1] == '\0')
+        if ((shape->kind == SQL_LIST || (shape->kind == SQL_LOOKUP && index > 0)) &&
+            types[index + 1] == '\0')
             return "100";
         bool first = strchr(types, 'i') == &types[index];
         return arena_format(&bench->arena, "%d", first ? bench->rows / 2 : bench->rows);

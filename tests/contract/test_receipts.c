@@ -59,7 +59,8 @@ CONTRACT(receipts, unmatched_receipts_are_found_by_key_and_listed_by_arrival)
         WRITE(receipts, hold_unmatched,
               &(struct unmatched_receipt){id_of(i), keys[i % 2], BYTES("early")});
     commit(f);
-    struct unmatched_receipts found = READ(unmatched_receipts, receipts, find_unmatched, keys, 1);
+    struct unmatched_receipts found =
+        READ(unmatched_receipts, receipts, find_unmatched, RANGE(UINT64_MAX, UINT64_MAX, 9));
     ASSERT_FOUND(found, "2 4");
     cr_assert(found.items[0].key == UINT64_MAX && bytes_is(found.items[0].content, "early"));
     ASSERT_LISTED(READ(unmatched_receipts, receipts, list_unmatched, id_of(1), 2), "2 3");
@@ -67,7 +68,41 @@ CONTRACT(receipts, unmatched_receipts_are_found_by_key_and_listed_by_arrival)
     WRITE(receipts, remove_unmatched, id_of(2));
     WRITE(receipts, remove_unmatched, id_of(9));
     commit(f);
-    ASSERT_FOUND(READ(unmatched_receipts, receipts, find_unmatched, keys, 3), "1 3 4");
+    ASSERT_FOUND(READ(unmatched_receipts, receipts, find_unmatched, RANGE(4, 6, 9)), "1 3");
+    ASSERT_FOUND(
+        READ(unmatched_receipts, receipts, find_unmatched, RANGE(UINT64_MAX - 1, UINT64_MAX, 9)),
+        "4");
+}
+
+CONTRACT(receipts, a_range_finds_its_first_rows_and_not_the_thousands_that_follow)
+{
+    enum {
+        CROWD = 20000
+    };
+    const uint64_t base = UINT64_C(0x9000000000000000);
+    for (unsigned i = CROWD; i >= 1; i--) {
+        WRITE(receipts, correlate, &(struct correlation){base + 5, id_of(i)});
+        WRITE(receipts, hold_unmatched, &(struct unmatched_receipt){id_of(i), base + 5, BYTES("")});
+    }
+    WRITE(receipts, correlate, &(struct correlation){base + 6, id_of(7)});
+    WRITE(receipts, correlate, &(struct correlation){base + 4, id_of(8)});
+    commit(f);
+
+    struct correlations found =
+        READ(correlations, receipts, resolve_ranges, RANGE(base, base + 9, 3));
+    size_t firsts = 0;
+    EACH(row, found)
+        firsts += row->key == base + 4 || (row->key == base + 5 && number_of(row->id) <= 2);
+    cr_assert(firsts == 3 && found.count <= 4 * 3);
+    cr_assert_eq(READ(unmatched_receipts, receipts, find_unmatched, RANGE(base, base + 9, 3)).count,
+                 3);
+
+    struct key_range ends[] = {{base, base + 4, 9}, {base + 6, base + 9, 9}};
+    ASSERT_FOUND(READ(correlations, receipts, resolve_ranges, (struct key_ranges){ends, 2}), "7 8");
+    for (unsigned i = 2; i <= CROWD; i++)
+        WRITE(receipts, uncorrelate, &(struct correlation){base + 5, id_of(i)});
+    commit(f);
+    ASSERT_FOUND(READ(correlations, receipts, resolve_ranges, RANGE(base, base + 9, 9)), "1 7 8");
 }
 
 CONTRACT(receipts, each_endpoint_has_an_outbox_in_which_items_wait_until_settled)

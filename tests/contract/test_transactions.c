@@ -34,7 +34,7 @@ static void assert_holds(struct fixture *f, const char *numbers, size_t count)
     ASSERT_LISTED(READ(works, routed_work, list, &lane, START, 9), numbers);
     ASSERT_LISTED(READ(status_records, receipts, list_statuses, false, START, NEVER, 9), numbers);
     ASSERT_FOUND(READ(correlations, receipts, resolve, &key, 1), numbers);
-    ASSERT_FOUND(READ(unmatched_receipts, receipts, find_unmatched, &key, 1), numbers);
+    ASSERT_FOUND(READ(unmatched_receipts, receipts, find_unmatched, RANGE(key, key, 9)), numbers);
     ASSERT_LISTED(READ(outbox_records, receipts, list_outbox, BYTES("e"), START, 9), numbers);
     cr_assert_eq(READ(pending_notes, pending, recall, names, 2).count, count);
     cr_assert_eq(read_ledger(f).count, count);

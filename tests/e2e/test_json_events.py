@@ -151,8 +151,8 @@ def test_a_callback_and_a_get_agree_on_every_ending(gateway, smsc, callbacks):
     gateway.settings["sendium.dlr.timeout"] = "2s"
     gateway.start()
     endings = {"DELIVRD": "delivered", "UNDELIV": "failed", "EXPIRED": "expired",
-               "DELETED": "failed", "UNKNOWN": "failed", "refused": "failed", "silent": "unknown",
-               "withdrawn": "cancelled"}
+               "DELETED": "failed", "UNKNOWN": "unknown", "refused": "failed",
+               "silent": "unknown", "withdrawn": "cancelled"}
     for case in endings:
         message_id = post(gateway, text=case, reference=case, callback_url=callbacks.url("/"),
                           **({"send_at": LATER} if case == "withdrawn" else {}))

@@ -29,6 +29,22 @@ struct correlations {
     size_t count;
 };
 
+/*
+ * The keys from `first` to `last`, which agree in their highest bit. A read of ranges finds the
+ * first `limit` rows of each by key, and perhaps a few times as many, in any order. Its cost does
+ * not depend on how many more there are. The ranges of one read do not overlap.
+ */
+struct key_range {
+    uint64_t first;
+    uint64_t last;
+    size_t limit;
+};
+
+struct key_ranges {
+    struct key_range *items;
+    size_t count;
+};
+
 struct unmatched_receipt {
     struct message_id id; /* its own, made on arrival */
     uint64_t key;
@@ -67,13 +83,19 @@ struct receipts_interface {
 
     void (*correlate)(struct backend *backend, const struct correlation *correlation);
     void (*uncorrelate)(struct backend *backend, const struct correlation *correlation);
+
+    /* Within one key, the first are those with the lowest ids. */
+    void (*resolve_ranges)(struct backend *backend, struct key_ranges ranges, struct arena *arena,
+                           struct correlations *found);
+
+    /* All that have these keys, however many. */
     void (*resolve)(struct backend *backend, const uint64_t *keys, size_t count,
                     struct arena *arena, struct correlations *found);
 
     void (*hold_unmatched)(struct backend *backend, const struct unmatched_receipt *receipt);
     void (*remove_unmatched)(struct backend *backend, struct message_id id);
-    void (*find_unmatched)(struct backend *backend, const uint64_t *keys, size_t count,
-                           struct arena *arena, struct unmatched_receipts *found);
+    void (*find_unmatched)(struct backend *backend, struct key_ranges ranges, struct arena *arena,
+                           struct unmatched_receipts *found);
 
     /* The next unmatched receipts by id. */
     void (*list_unmatched)(struct backend *backend, struct message_id after, size_t limit,

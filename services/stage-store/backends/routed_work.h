@@ -13,10 +13,6 @@ enum work_state {
     WORK_TERMINAL = 2,  /* in no lane */
 };
 
-enum {
-    WORK_MOST_ATTEMPTS = (1 << 28) - 1,
-};
-
 /* The work that is taken in one order. */
 struct work_lane {
     struct bytes destination;
@@ -32,7 +28,7 @@ struct work {
     struct work_lane lane;
     int64_t due; /* microseconds */
     uint32_t generation;
-    uint32_t attempts; /* at most WORK_MOST_ATTEMPTS */
+    uint32_t attempts; /* the dispatcher's own counts */
     uint32_t returns;
     bool begun;    /* a provider has accepted some of its parts */
     bool in_doubt; /* it may have been sent without an answer */

@@ -24,7 +24,7 @@ void begun_keep(struct coordinator *coordinator, struct message_id id, struct by
     struct rpc_handoff handoff = {
         .destination = provider,
         .parts = {begun->parts.items, begun->parts.count},
-        .sent_at = begun->sent_at,
+        .sent_at = stamp_of_sending(coordinator, begun->sent_at),
         .recipient = begun->recipient,
         .unfinished = true,
         .split = begun->split,
@@ -68,13 +68,13 @@ struct rpc_begun begun_resume(struct coordinator *coordinator, const struct work
     if (handoff == NULL)
         return (struct rpc_begun){0};
 
-    struct rpc_begun begun = {.sent_at = handoff->sent_at,
+    struct rpc_begun begun = {.sent_at = to_wall_clock(coordinator, handoff->sent_at),
                               .split = arena_copy(arena, handoff->split),
                               .recipient = arena_copy(arena, handoff->recipient)};
     EACH(part, handoff->parts) {
         *ARRAY_ADD(arena, begun.parts) = (struct rpc_part){
             .provider_id = arena_copy(arena, part->provider_id),
-            .correlation = part->correlation,
+            .correlation = parts_correlation(handoff, part),
             .number = part->number,
         };
     }

@@ -36,7 +36,7 @@ bool claims_dispatcher_holds(const struct coordinator *coordinator, const struct
 uint32_t claims_count_attempts(const struct coordinator *coordinator, const struct work *work)
 {
     (void)coordinator;
-    return MAX(work->attempts, (uint32_t)work->in_doubt);
+    return work->attempts;
 }
 
 bool claims_hold_lost(const struct coordinator *coordinator, struct message_id id)
@@ -50,8 +50,8 @@ bool claims_hold_lost(const struct coordinator *coordinator, struct message_id i
     return false;
 }
 
-void claims_grant(struct coordinator *coordinator, struct claim_key key, const struct work *work,
-                  const struct session *holder)
+struct claim *claims_grant(struct coordinator *coordinator, struct claim_key key,
+                           const struct work *work, const struct session *holder)
 {
     struct claims *claims = &coordinator->claims;
     struct claim *claim = claims_find(claims, key);
@@ -70,6 +70,7 @@ void claims_grant(struct coordinator *coordinator, struct claim_key key, const s
         claim->work.lane = queue_lane(queue_obtain(coordinator, &work->lane), work->lane.priority);
         claim->work.envelope = (struct bytes){0};
     }
+    return claim;
 }
 
 void claims_drop(struct claims *claims, struct claim *claim)
@@ -109,6 +110,8 @@ void claims_return_all(struct coordinator *coordinator, const struct session *ho
         }
         claims_return(coordinator, claim);
     }
+    if (doubted.count > 0)
+        holder->link->holder_vanished = true;
     sources_load(coordinator, ids);
     records_load(coordinator, ids);
     EACH(key, doubted) {
@@ -142,8 +145,8 @@ static void take(struct coordinator *coordinator, struct queue *queue, const str
         return;
     }
 
-    claims_grant(coordinator, (struct claim_key){work->id, queue->link, work->generation}, work,
-                 taking->holder);
+    struct claim_key key = {work->id, queue->link, work->generation};
+    claims_grant(coordinator, key, work, taking->holder)->since = coordinator->now;
     struct taken *taken = ARRAY_ADD(&coordinator->arena, taking->taken);
     *taken = (struct taken){
         .work = *work,

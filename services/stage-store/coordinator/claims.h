@@ -6,6 +6,7 @@
 
 #include "base/collections.h"
 #include "coordinator/links.h"
+#include "coordinator/recipients.h"
 
 /* Has no padding, as it is hashed whole. */
 struct claim_key {
@@ -17,7 +18,9 @@ struct claim_key {
 struct claim {
     struct claim_key key;
     const struct session *holder;
-    struct work work; /* without its envelope; slot_count is 0 if it is not known */
+    struct work work;        /* without its envelope; slot_count is 0 if it is not known */
+    int64_t since;           /* 0 if it was claimed again, after a time that is not known */
+    struct number recipient; /* once in_flight.c has read it */
     UT_hash_handle hh;
 };
 
@@ -55,15 +58,14 @@ struct claim *claims_find_work(const struct coordinator *coordinator, const stru
 bool claims_hold_work(const struct coordinator *coordinator, const struct work *work);
 bool claims_dispatcher_holds(const struct coordinator *coordinator, const struct work *work);
 
-/* The work's attempts, and at least 1 if it may have been sent. */
 uint32_t claims_count_attempts(const struct coordinator *coordinator, const struct work *work);
 
 /* Whether a dispatcher holds work of the message that has since been lost or moved. */
 bool claims_hold_lost(const struct coordinator *coordinator, struct message_id id);
 
 /* Gives the claim to `holder`, whoever had it. `work` is NULL if there is no record of it. */
-void claims_grant(struct coordinator *coordinator, struct claim_key key, const struct work *work,
-                  const struct session *holder);
+struct claim *claims_grant(struct coordinator *coordinator, struct claim_key key,
+                           const struct work *work, const struct session *holder);
 
 /* The work has ended or moved. NULL is allowed. */
 void claims_drop(struct claims *claims, struct claim *claim);

@@ -65,7 +65,7 @@ static void end_work(struct coordinator *coordinator, struct work *work, struct 
 static struct rpc_outcome own_outcome(struct coordinator *coordinator, bool in_doubt,
                                       enum rpc_ending ending, struct bytes reason)
 {
-    if (in_doubt && ending != RPC_ENDING_EXPIRED && ending != RPC_ENDING_REJECTED) {
+    if (in_doubt) {
         ending = RPC_ENDING_UNANSWERED;
         reason =
             bytes_of(arena_format(&coordinator->arena, "%.*s, but a provider may have it already",

@@ -125,7 +125,7 @@ static void release(struct coordinator *coordinator, struct claim *claim,
         return;
     }
     struct work changed = *work;
-    changed.attempts = MIN(returned->attempts, (uint32_t)WORK_MOST_ATTEMPTS);
+    changed.attempts = returned->attempts;
     if (returned->delay > 0 || returned->reroute)
         changed.due = turn_after(coordinator, returned->delay);
     if (returned->reroute) {

@@ -35,9 +35,10 @@ static bool is_scheduled(const struct coordinator *coordinator, const struct sou
     return !source->message.place.unroutable && source->message.place.due > coordinator->turn;
 }
 
-void doubts_inherit(struct coordinator *coordinator, const struct link *link)
+void doubts_inherit(struct coordinator *coordinator, struct link *link)
 {
     struct message_ids ids = claim_spans_recall(coordinator, link);
+    link->holder_vanished = ids.count > 0;
     sources_load(coordinator, ids);
     records_load(coordinator, ids);
     EACH(id, ids) {

@@ -16,7 +16,7 @@ struct link;
 void doubts_record(struct coordinator *coordinator, struct message_id id, struct work *work);
 
 /* Doubts all that the link's holder from an earlier epoch may have had. */
-void doubts_inherit(struct coordinator *coordinator, const struct link *link);
+void doubts_inherit(struct coordinator *coordinator, struct link *link);
 
 /* Makes doubts_concern answer in full for these ids. */
 void doubts_load(struct coordinator *coordinator, struct message_ids ids);

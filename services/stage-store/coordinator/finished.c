@@ -26,7 +26,8 @@ static uint32_t count_parts_taken(const struct rpc_handoff *handoff)
     return count;
 }
 
-/* A damaged status is listed as a look-up shows it: failed, with what its id and its place tell. */
+/* A damaged status is listed as a look-up shows it: unknown, with what its id and its place tell.
+ */
 static void add_if_wanted(struct coordinator *coordinator, struct call *call,
                           const struct status_record *record)
 {
@@ -34,7 +35,7 @@ static void add_if_wanted(struct coordinator *coordinator, struct call *call,
     struct envelope summary;
     struct error error;
     if (!sealed_decode(RPC_STATUS_FIELDS, record->content, &status, &coordinator->arena))
-        status = (struct rpc_status){.progress = RPC_PROGRESS_FAILED};
+        status = (struct rpc_status){.progress = RPC_PROGRESS_UNKNOWN};
     if (!envelope_decode(status.envelope, &summary, &error))
         summary = (struct envelope){.accepted_at = message_id_time(record->id)};
     if (!is_wanted(call->request, &summary))
@@ -50,7 +51,7 @@ static void add_if_wanted(struct coordinator *coordinator, struct call *call,
         .provider_id = arena_copy(call->arena, handoff_event(&handoff).provider_id),
         .parts = count_parts_taken(&handoff),
         .accepted_at = summary.accepted_at,
-        .sent_at = handoff.sent_at,
+        .sent_at = to_wall_clock(coordinator, handoff.sent_at),
         .finished_at = to_wall_clock(coordinator, record->due),
         .progress = status.progress,
         .error = arena_copy(call->arena, status.error),

@@ -3,6 +3,9 @@
 #include "coordinator/parts.h"
 #include "coordinator/state.h"
 
+/* How long after a message's validity the provider's own word of its expiry may take. */
+#define EXPIRY_MARGIN HOUR
+
 static const struct {
     enum rpc_progress progress;
     enum receipt_event kind;
@@ -40,9 +43,13 @@ static void tell(struct coordinator *coordinator, const struct status *status,
 {
     if ((envelope->receipt_events & event.kind) == 0)
         return;
-    /* A receipt quotes the start of the text, and a JSON callback has no use for its words. */
-    if (envelope->origin == ORIGIN_JSON && event.from_receipt)
-        event.text = (struct bytes){0};
+    /* A receipt quotes the start of the text, and a JSON callback has no use for its words. It
+     * calls every bad end that a receipt tells "failed", so an unknown one is told as our own. */
+    if (envelope->origin == ORIGIN_JSON && event.from_receipt) {
+        event.from_receipt = event.state != RPC_STATE_UNKNOWN;
+        event.text =
+            event.from_receipt ? (struct bytes){0} : BYTES("the provider does not know its fate");
+    }
     event.envelope = status->content.envelope;
     event.occurred_at = to_wall_clock(coordinator, coordinator->now);
     event.message_id = status->id;
@@ -80,7 +87,7 @@ void handoff_judge(struct coordinator *coordinator, struct status *status,
                    const struct rpc_handoff *handoff, struct rpc_event event)
 {
     enum rpc_progress verdict = parts_verdict(handoff);
-    if (verdict == RPC_PROGRESS_SUBMITTED)
+    if (verdict == RPC_PROGRESS_SUBMITTED || verdict == status->content.progress)
         return;
     bool delivered = verdict == RPC_PROGRESS_DELIVERED;
     event.kind = delivered ? RECEIPT_DELIVERED : RECEIPT_FAILED;
@@ -94,6 +101,17 @@ static int64_t expiry_of(const struct coordinator *coordinator, const struct env
     const struct source *source = sources_find(coordinator, envelope->id);
     return source != NULL ? source->message.expires_at
                           : message_times_of(coordinator, envelope).expires_at;
+}
+
+/* A provider may deliver for as long as the validity that it was given. */
+static int64_t receipt_deadline(const struct coordinator *coordinator,
+                                const struct envelope *envelope)
+{
+    int64_t timeout = coordinator->settings->dlr.timeout;
+    if (envelope->expires_at == 0)
+        return coordinator->now + timeout;
+    return MAX(coordinator->now + timeout,
+               expiry_of(coordinator, envelope) + MIN(timeout, EXPIRY_MARGIN));
 }
 
 struct status *handoff_obtain_status(struct coordinator *coordinator,
@@ -119,7 +137,7 @@ static const struct rpc_handoff *append(struct coordinator *coordinator, struct 
         .reports = outcome->reports,
         .ending = outcome->ending,
         .parts = {outcome->parts.items, outcome->parts.count},
-        .sent_at = outcome->sent_at,
+        .sent_at = stamp_of_sending(coordinator, outcome->sent_at),
         .reason = outcome->reason,
         .recipient = outcome->recipient,
     };
@@ -152,7 +170,7 @@ void handoff_record(struct coordinator *coordinator, const struct envelope *enve
     event.status = outcome->status;
     if (awaits) {
         content->progress = RPC_PROGRESS_SUBMITTED;
-        status->deadline = coordinator->now + coordinator->settings->dlr.timeout;
+        status->deadline = receipt_deadline(coordinator, envelope);
     } else {
         content->error = outcome->error;
         status_finish(coordinator, status, endings[outcome->ending].progress);

@@ -31,6 +31,7 @@ struct link {
     char *holder;            /* of the lease; NULL if nobody has it */
     struct session *session; /* NULL while the holder from an earlier epoch is awaited */
     struct claim_spans spans;
+    bool holder_vanished; /* with claims, whose outcomes it may yet report */
     UT_hash_handle hh;
 };
 

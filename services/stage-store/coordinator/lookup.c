@@ -43,6 +43,12 @@ static bool is_visible(const struct coordinator *coordinator, struct message_id 
            (envelope.origin == ORIGIN_SMPP) == owner->smpp;
 }
 
+/* A dispatcher counts refusals in the low 16 bits, and sends without an answer in the high 8. */
+static uint32_t count_failed_attempts(const struct work *work)
+{
+    return MAX((work->attempts & 0xFFFF) + (work->attempts >> 24), (uint32_t)work->in_doubt);
+}
+
 static struct rpc_outstanding describe_outstanding(const struct coordinator *coordinator,
                                                    const struct work *work, struct arena *arena)
 {
@@ -52,7 +58,7 @@ static struct rpc_outstanding describe_outstanding(const struct coordinator *coo
         .reports = work->reports,
         .claimed = claims_dispatcher_holds(coordinator, work),
         .rerouting = work->lane.state == WORK_REROUTING,
-        .attempts = claims_count_attempts(coordinator, work),
+        .attempts = count_failed_attempts(work),
         .due_at = instant_if_ahead(coordinator, work->due),
     };
 }
@@ -64,6 +70,8 @@ static void locate(struct coordinator *coordinator, struct message_id id, struct
     if (status != NULL)
         protocol_copy(RPC_STATUS_FIELDS, &status->content, &found->status, arena);
     found->status.finished_at = to_wall_clock(coordinator, found->status.finished_at);
+    EACH(handoff, found->status.handoffs)
+        handoff->sent_at = to_wall_clock(coordinator, handoff->sent_at);
     const struct source *source = sources_find(coordinator, id);
     if (source == NULL)
         return;

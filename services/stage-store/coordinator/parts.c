@@ -86,12 +86,17 @@ static void recall_state(const struct rpc_handoff *earlier, uint32_t number, str
     }
 }
 
-static void await(struct coordinator *coordinator, const struct status *status, uint64_t key)
+static void await(struct coordinator *coordinator, const struct status *status,
+                  const struct rpc_handoff *handoff, const struct rpc_part *part)
 {
+    uint64_t key = part->correlation;
     if (key == 0 || has_key(status, key))
         return;
     struct correlation correlation = {key, status->id};
     STORE(&coordinator->storage, receipts, correlate, &correlation);
+    *ARRAY_ADD(&coordinator->arena, coordinator->step.correlated) = correlation;
+    /* An early receipt that names nobody is held under this key. */
+    correlation.key = parts_correlation(handoff, part);
     *ARRAY_ADD(&coordinator->arena, coordinator->step.correlated) = correlation;
 }
 
@@ -107,10 +112,10 @@ const struct rpc_handoff *parts_record(struct coordinator *coordinator, struct s
     if (given.reports)
         parts_drop_superseded(coordinator, status, given.destination);
     /* An end of our own making names no parts, but the provider still has those that it took. */
-    if (given.parts.count == 0 && given.ending != RPC_ENDING_SUBMITTED) {
+    if (given.parts.count == 0 && given.ending != RPC_ENDING_SUBMITTED)
         given.parts = earlier.parts;
-        given.sent_at = MAX(given.sent_at, earlier.sent_at);
-    }
+    if (earlier.sent_at != 0)
+        given.sent_at = earlier.sent_at;
 
     bool listens =
         given.reports && given.ending == RPC_ENDING_SUBMITTED && status->content.finished_at == 0;
@@ -120,13 +125,15 @@ const struct rpc_handoff *parts_record(struct coordinator *coordinator, struct s
         handoff->recipient = (struct bytes){0};
     handoff->parts.items = ARENA_NEW(&coordinator->arena, struct rpc_part, given.parts.count);
     handoff->parts.count = 0;
+    struct number recipient = number_of_address(handoff->recipient);
     EACH(part, given.parts) {
         struct rpc_part kept = {.provider_id = part->provider_id,
-                                .correlation = listens ? part->correlation : 0,
+                                .correlation =
+                                    listens ? recipient_key(part->correlation, recipient) : 0,
                                 .number = part->number};
         uint32_t number = part->number != 0 ? part->number : (uint32_t)handoff->parts.count + 1;
         recall_state(&earlier, number, &kept);
-        await(coordinator, status, kept.correlation);
+        await(coordinator, status, handoff, &kept);
         handoff->parts.items[handoff->parts.count++] = kept;
     }
     return handoff;
@@ -139,6 +146,21 @@ bool parts_are_awaited(const struct rpc_handoff *handoff)
             return true;
     }
     return false;
+}
+
+uint64_t parts_correlation(const struct rpc_handoff *handoff, const struct rpc_part *part)
+{
+    return recipient_key(part->correlation, number_of_address(handoff->recipient));
+}
+
+struct number parts_recipient(const struct status *status, const struct rpc_handoff *handoff)
+{
+    /* An earlier release stored no recipient, and so its keys have no tag. */
+    struct envelope summary;
+    struct error error;
+    if (handoff->recipient.size == 0 && envelope_decode(status->content.envelope, &summary, &error))
+        return number_of_address(summary.to.text);
+    return number_of_address(handoff->recipient);
 }
 
 enum rpc_progress parts_verdict(const struct rpc_handoff *handoff)

@@ -1,10 +1,11 @@
 /*
  * The parts of a status's handoffs, and the correlations through which their receipts find them.
  * A part is awaited if it has a correlation, and only the parts whose receipts can still change the
- * status are given one.
+ * status are given one. A stored part has it as the recipient_key for its handoff's recipient.
  */
 #pragma once
 
+#include "coordinator/recipients.h"
 #include "coordinator/statuses.h"
 
 static inline bool state_is_final(enum rpc_state state)
@@ -35,6 +36,11 @@ void parts_drop_superseded(struct coordinator *coordinator, struct status *statu
 void parts_stop_awaiting(struct coordinator *coordinator, const struct status *status);
 
 bool parts_are_awaited(const struct rpc_handoff *handoff);
+
+/* The correlation of a stored part, as its dispatcher gave it. */
+uint64_t parts_correlation(const struct rpc_handoff *handoff, const struct rpc_part *part);
+
+struct number parts_recipient(const struct status *status, const struct rpc_handoff *handoff);
 
 /* Of a handoff with no failed part: DELIVERED, UNKNOWN, or SUBMITTED while there is more to hear.
  */

@@ -1,7 +1,7 @@
 /*
- * Providers' receipts: matching them with messages, holding those that come before their message's
- * outcome, and deciding what they mean. A message is delivered when all of its awaited parts are,
- * and fails with the first that fails.
+ * Providers' receipts: deciding what they mean for the messages that they match, and holding the
+ * others. A message is delivered when all of its awaited parts are, and fails with the first that
+ * fails. It is unknown if none fails and the provider does not know the fate of one.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 
 /* Applies or holds each receipt, and returns a result for each in `arena`. */
 struct rpc_receipt_result *receipts_resolve(struct coordinator *coordinator,
-                                            const struct rpc_receipt *receipts, size_t count,
+                                            const struct rpc_receipt *given, size_t count,
                                             struct arena *arena);
 
 /* Applies the held receipts of the parts that this step has correlated. */

@@ -133,6 +133,7 @@ void sessions_attach(struct coordinator *coordinator, struct call *call)
     HASH_ADD(hh, coordinator->sessions, id, sizeof(session->id), session);
     if (link != NULL) {
         link->session = session;
+        link->holder_vanished = false;
         link_set_holder(coordinator, link, request->holder);
         link_set_binds(coordinator, link, request->binds);
         claim_again(coordinator, session, request);

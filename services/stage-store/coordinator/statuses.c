@@ -3,6 +3,7 @@
 
 void statuses_init(struct statuses *statuses)
 {
+    statuses->stamps = (struct stamps){0};
     tally_init(&statuses->awaited, STAGE_RECEIPTS, LEDGER_AWAITED);
     tally_init(&statuses->finished, STAGE_RECEIPTS, LEDGER_FINISHED);
     tally_init(&statuses->unmatched, STAGE_RECEIPTS, LEDGER_UNMATCHED);
@@ -41,14 +42,14 @@ struct status *statuses_adopt(struct coordinator *coordinator, const struct stat
     status->stored_unfinished = !record->finished;
     status->deadline = record->due;
     if (!sealed_decode(RPC_STATUS_FIELDS, record->content, &status->content, &coordinator->arena)) {
-        log_error("the status of message %s is damaged in storage; it is marked failed",
+        log_error("the status of message %s is damaged in storage; it is marked unknown",
                   message_id_format(record->id).text);
         coordinator->counters.quarantined++;
-        status->content = (struct rpc_status){.progress = RPC_PROGRESS_FAILED,
+        status->content = (struct rpc_status){.progress = RPC_PROGRESS_UNKNOWN,
                                               .finished_at = record->finished ? record->due : 0};
         status->changed = true;
         if (!record->finished)
-            status_finish(coordinator, status, RPC_PROGRESS_FAILED);
+            status_finish(coordinator, status, RPC_PROGRESS_UNKNOWN);
     }
     return status;
 }
@@ -90,12 +91,14 @@ struct bytes status_summarise(struct coordinator *coordinator, const struct enve
 void status_finish(struct coordinator *coordinator, struct status *status,
                    enum rpc_progress progress)
 {
+    if (status->content.finished_at == 0) {
+        tally_add(coordinator, &coordinator->statuses.awaited, -1);
+        tally_add(coordinator, &coordinator->statuses.finished, 1);
+    }
     status->content.progress = progress;
     status->content.finished_at = coordinator->now;
     sweeps_expect_finished(&coordinator->sweeps, coordinator->now);
     status->changed = true;
-    tally_add(coordinator, &coordinator->statuses.awaited, -1);
-    tally_add(coordinator, &coordinator->statuses.finished, 1);
 }
 
 static int compare_statuses(const struct status *a, const struct status *b)

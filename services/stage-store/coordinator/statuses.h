@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/collections.h"
+#include "coordinator/stamps.h"
 #include "coordinator/tally.h"
 #include "message/envelope.h"
 #include "protocol/protocol.h"
@@ -23,6 +24,7 @@ struct statuses {
     struct tally awaited;
     struct tally finished;
     struct tally unmatched; /* receipts, which share their capacity */
+    struct stamps stamps;
 };
 
 void statuses_init(struct statuses *statuses);
@@ -34,7 +36,7 @@ void statuses_load(struct coordinator *coordinator, struct message_ids ids);
 /* NULL if the message has no status, or it was not loaded. */
 struct status *statuses_find(const struct coordinator *coordinator, struct message_id id);
 
-/* This step's view of a record that was listed. A damaged one is replaced by a failure. */
+/* This step's view of a record that was listed. A damaged one is replaced by an unknown end. */
 struct status *statuses_adopt(struct coordinator *coordinator, const struct status_record *record);
 
 /* An unfinished status, for a message that is known to have none. */
@@ -44,6 +46,7 @@ struct status *statuses_create(struct coordinator *coordinator, struct message_i
 struct bytes status_summarise(struct coordinator *coordinator, const struct envelope *envelope,
                               struct arena *arena);
 
+/* Of a status that is finished already, this corrects the end. */
 void status_finish(struct coordinator *coordinator, struct status *status,
                    enum rpc_progress progress);
 

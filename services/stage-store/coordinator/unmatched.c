@@ -1,3 +1,4 @@
+#include "coordinator/in_flight.h"
 #include "coordinator/sealed.h"
 #include "coordinator/state.h"
 
@@ -6,11 +7,12 @@ enum {
     MOST_PAGES_IN_A_TRIM = 64, /* more than a batch can fill; the sweep does what is left */
 };
 
-void unmatched_hold(struct coordinator *coordinator, const struct rpc_receipt *receipt)
+void unmatched_hold(struct coordinator *coordinator, const struct rpc_receipt *receipt,
+                    uint64_t key)
 {
     struct unmatched_receipt record = {
         .id = message_id_next(&coordinator->ids, coordinator->now),
-        .key = receipt->correlation,
+        .key = key,
         .content = sealed_encode(RPC_RECEIPT_FIELDS, receipt, &coordinator->scratch),
     };
     STORE(&coordinator->storage, receipts, hold_unmatched, &record);
@@ -62,11 +64,20 @@ static struct unmatched_receipts list(struct coordinator *coordinator, struct me
     return page;
 }
 
+/* Those that came up to this instant have waited long enough. */
+static int64_t end_of_patience(const struct coordinator *coordinator)
+{
+    const struct settings *settings = coordinator->settings;
+    int64_t held_up =
+        MAX(in_flight_since(coordinator) - 1, coordinator->now - settings->dlr.timeout);
+    return MIN(coordinator->now - settings->dlr.unmatched_timeout, held_up);
+}
+
 /* Drops `count` of them, and any that are too old, from a page. Returns how many went. */
 static size_t drop_oldest(struct coordinator *coordinator, size_t count)
 {
     struct message_id *cursor = &coordinator->sweeps.unmatched;
-    int64_t too_old = coordinator->now - coordinator->settings->dlr.unmatched_timeout;
+    int64_t too_old = end_of_patience(coordinator);
     struct unmatched_receipts page = list(coordinator, *cursor);
     size_t dropped = 0;
     EACH(record, page) {

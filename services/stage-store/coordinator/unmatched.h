@@ -1,7 +1,7 @@
 /*
  * Receipts that match no message, as they came before its outcome or belong to none. They wait for
- * sendium.dlr.unmatched-timeout and take a tenth of the capacity at most. Past that, the provider
- * that has the most loses its oldest.
+ * sendium.dlr.unmatched-timeout, or for as long as that outcome may be held up, and take a tenth of
+ * the capacity at most. Past that, the provider that has the most loses its oldest.
  */
 #pragma once
 
@@ -17,7 +17,8 @@ struct unmatched {
 };
 
 /* Call unmatched_trim after the last of a batch. */
-void unmatched_hold(struct coordinator *coordinator, const struct rpc_receipt *receipt);
+void unmatched_hold(struct coordinator *coordinator, const struct rpc_receipt *receipt,
+                    uint64_t key);
 void unmatched_trim(struct coordinator *coordinator);
 
 void unmatched_remove(struct coordinator *coordinator, struct message_id id, struct bytes provider);

@@ -88,8 +88,9 @@ static void check_status(const struct message *message)
             RULE_STATUS, "the final status of %s was overwritten", message->name);
     REQUIRE(now->finished_at == 0 || message->told > 0 || message->damaged, RULE_STATUS,
             "%s is finished, and nobody is told", message->name);
+    int64_t validity = MAX(message->envelope.expires_at - message->envelope.accepted_at, 0);
     REQUIRE(now->progress != RPC_PROGRESS_SUBMITTED ||
-                now->deadline <= world.now + world.settings.dlr.timeout,
+                now->deadline <= world.now + validity + world.settings.dlr.timeout,
             RULE_END, "%s awaits its receipt for too long", message->name);
 }
 

@@ -67,7 +67,7 @@ static void lose_pending(struct message *message, bool keeps_receipts)
     message->lost = true;
     message->ended = false;
     message->sends = 0;
-    message->doubt_is_known = false;
+    message->begun.part_count = 0;
     if (keeps_receipts && message->carrier->now.has_status)
         return;
     /* A late repeat of its admission makes it a new message. */

@@ -78,8 +78,13 @@ struct message {
     bool may_fail; /* a filter or a provider has refused it, or a receipt says that it failed */
     bool may_be_delivered;
     unsigned sends;
-    uint64_t sent_in;    /* the epoch of the last */
-    bool doubt_is_known; /* the store has seen a dispatcher leave that had sent it */
+
+    /* The accepted parts whose Release was answered, until they are sent on or their work moves. */
+    struct begun {
+        size_t part_count;
+        enum provider provider;
+        uint32_t generation;
+    } begun;
 };
 
 /* A part that a provider accepted. Its correlation is its index and one. */

@@ -63,7 +63,12 @@ static void observe_stages(void)
     EACH(row, engine_image(STAGE_ROUTER_QUEUE)->selections)
         model_find(row->id)->now.selected = true;
     EACH(row, engine_image(STAGE_ROUTED_WORK)->works) {
-        struct standing *now = &model_find(row->id)->now;
+        struct message *message = model_find(row->id);
+        struct standing *now = &message->now;
+        if (row->reports &&
+            (provider_named(row->lane.destination) != message->begun.provider ||
+             row->generation > message->begun.generation || row->lane.state != WORK_WAITING))
+            message->begun.part_count = 0;
         ENSURE(row->slot < MOST_DESTINATIONS);
         now->destination_count++;
         now->destinations[row->slot] = (struct destination){
@@ -103,6 +108,8 @@ static void observe_status(const struct status_record *row, struct arena *arena)
     now->finished_at = status.finished_at;
     now->deadline = row->due;
     EACH(handoff, status.handoffs) {
+        if (handoff->unfinished)
+            continue;
         now->handoffs[now->handoff_count++] = (struct destination){
             .provider = provider_named(handoff->destination),
             .generation = handoff->generation,
@@ -131,7 +138,8 @@ static bool is_true(const struct message *message, enum rpc_state state, int64_t
         return message->cancel_asked;
     case RPC_STATE_UNKNOWN:
         count(FIGURE_UNKNOWN);
-        return at >= message->envelope.accepted_at + world.settings.dlr.timeout;
+        return at >= message->envelope.accepted_at + world.settings.dlr.timeout ||
+               (expires_at != 0 && expires_at <= at) || message->may_fail || message->damaged;
     default:
         return message->may_fail || message->damaged;
     }

@@ -41,11 +41,8 @@ static void check(struct peer *peer, const struct call *call, bool heard)
     if (result != RPC_RESULT_OK || message->cancelled)
         return;
 
-    /* If the store and the dispatcher both lose what they knew, nobody can tell that it was sent.
-     */
-    bool is_known_sent =
-        message->doubt_is_known || (message->sends > 0 && message->sent_in == world.epoch);
-    REQUIRE(!is_known_sent, RULE_CANCEL, "%s is cancelled although it was sent", message->name);
+    REQUIRE(message->sends == 0, RULE_CANCEL, "%s is cancelled although it was sent",
+            message->name);
     REQUIRE(!message->before.pending || !peers_hold_for_sending(message), RULE_CANCEL,
             "%s is cancelled while a dispatcher holds it", message->name);
     REQUIRE(!message->now.pending, RULE_CANCEL, "%s is cancelled and still pending", message->name);

@@ -1,9 +1,8 @@
 /* Claims the work of one provider, and sends it, reports it or gives it back. */
 #include "peers/peer.h"
 
-static void accept_part(struct rpc_outcome *outcome, const struct holding *holding)
+static void accept_part(struct rpc_part *part, const struct holding *holding)
 {
-    struct rpc_part *part = ADD(outcome->parts);
     part->provider_id = bytes_of(arena_format(&world.arena, "%zu", model.parts.count + 1));
     if (!holding->reports)
         return;
@@ -19,32 +18,65 @@ static void accept_part(struct rpc_outcome *outcome, const struct holding *holdi
     part->correlation = model.parts.count;
 }
 
+/* Until the run calms down, the provider takes only two of such a message's three parts. */
+static bool has_troubled_recipient(const struct holding *holding)
+{
+    return !world.calm && holding->reports &&
+           bytes_hash(bytes_of(holding->message->name), 0) % 8 == 0;
+}
+
+static void begin_sending(struct holding *holding)
+{
+    holding->must_wait = true;
+    if (holding->begun.parts.count > 0)
+        return;
+    holding->begun.sent_at = wall_clock();
+    holding->message->sends++;
+    for (uint32_t number = 1; number <= 2; number++) {
+        struct rpc_part *part = ADD(holding->begun.parts);
+        accept_part(part, holding);
+        part->number = number;
+    }
+}
+
+static void finish_sending(struct rpc_outcome *outcome, const struct holding *holding)
+{
+    EACH(part, holding->begun.parts)
+        *ADD(outcome->parts) = *part;
+    size_t count = outcome->parts.count > 0 || one_in(4) ? 3 : 1;
+    while (outcome->parts.count < count)
+        accept_part(ADD(outcome->parts), holding);
+    holding->message->sends++;
+}
+
 static void send_to_provider(const struct peer *peer, struct holding *holding)
 {
     struct message *message = holding->message;
     trace("%s sends %s", peer->name, message->name);
     REQUIRE(!message->cancelled, RULE_CANCEL, "%s is sent although it was cancelled",
             message->name);
+    int64_t expires_at = message->envelope.expires_at;
+    bool has_expired = expires_at != 0 && expires_at <= world.now;
+    if (!has_expired && has_troubled_recipient(holding)) {
+        begin_sending(holding);
+        return;
+    }
     struct rpc_outcome *outcome = holding->outcome = NEW_REQUEST(rpc_outcome);
     *outcome = (struct rpc_outcome){
         .id = holding->id,
         .generation = holding->generation,
         .destination = provider_name(holding->provider),
-        .sent_at = world.now,
+        .sent_at = holding->begun.parts.count > 0 ? holding->begun.sent_at : wall_clock(),
         .reports = holding->reports,
         .envelope = holding->reports ? holding->envelope : (struct bytes){0},
     };
-    int64_t expires_at = message->envelope.expires_at;
-    if (expires_at != 0 && expires_at <= world.now) {
+    if (has_expired) {
         outcome->ending = RPC_ENDING_EXPIRED;
     } else if (one_in(12)) {
         outcome->ending = one_in(2) ? RPC_ENDING_REJECTED : RPC_ENDING_FAILED;
         message->may_fail |= holding->reports;
     } else {
-        for (uint32_t parts = one_in(4) ? 3 : 1; parts > 0; parts--)
-            accept_part(outcome, holding);
-        message->sends++;
-        message->sent_in = world.epoch;
+        finish_sending(outcome, holding);
     }
 }
 
@@ -73,14 +105,35 @@ static void release(struct peer *peer, struct holding *holding)
                                                 .delay = attempts * draw(2 * SECOND),
                                                 .attempts = attempts,
                                                 .reroute = one_in(2)};
+    if (request->work.items->reroute && holding->reports)
+        holding->message->begun.part_count = 0;
     trace("%s releases %s", peer->name, holding->message->name);
     REMOVE(peer->held, holding);
+    peer_call(peer, RPC_METHOD_RELEASE, request);
+}
+
+/* The dispatcher holds it until it hears that its parts are committed. */
+static void release_begun(struct peer *peer, const struct holding *holding)
+{
+    struct rpc_release_request *request = NEW_REQUEST(rpc_release_request);
+    request->session = peer->session;
+    request->provider = provider_name(peer->provider);
+    *ADD(request->work) = (struct rpc_returned){.id = holding->id,
+                                                .generation = holding->generation,
+                                                .delay = one_in(4) ? 0 : draw(4 * SECOND),
+                                                .begun = holding->begun};
+    trace("%s releases %s with its accepted parts", peer->name, holding->message->name);
+    peers_unclaim(holding);
     peer_call(peer, RPC_METHOD_RELEASE, request);
 }
 
 static void act(struct peer *peer)
 {
     EACH(holding, peer->held) {
+        if (holding->must_wait && peer_is_attached(peer)) {
+            release_begun(peer, holding);
+            return;
+        }
         if (holding->outcome != NULL || !peer_is_attached(peer) || mishap(3))
             continue;
         if (world.stopping || mishap(8)) {
@@ -114,6 +167,8 @@ static void take(struct peer *peer, const struct rpc_work *work, bool heard)
             message->name);
     REQUIRE(recorded->envelope == 0 || recorded->envelope == bytes_hash(work->envelope, 0),
             RULE_RECORD, "%s is not handed out as the filters left it", message->name);
+    REQUIRE(!work->reports || work->begun.parts.count >= message->begun.part_count, RULE_HAND_OFF,
+            "the accepted parts of %s are handed out to be sent again", message->name);
     peer->starved = false;
     peer_take(peer,
               (struct holding){.message = message,
@@ -121,25 +176,48 @@ static void take(struct peer *peer, const struct rpc_work *work, bool heard)
                                .provider = peer->provider,
                                .generation = work->generation,
                                .reports = work->reports,
-                               .envelope = work->envelope},
+                               .envelope = work->envelope,
+                               .begun = work->begun},
               heard);
+}
+
+static void let_go(struct peer *peer, const struct message *message, uint32_t generation)
+{
+    EACH(holding, peer->held) {
+        if (holding->message == message && holding->generation == generation) {
+            REMOVE(peer->held, holding);
+            return;
+        }
+    }
 }
 
 static void check_outcome(struct peer *peer, const struct rpc_outcome *outcome, bool heard)
 {
-    const struct message *message = model_find(outcome->id);
+    struct message *message = model_find(outcome->id);
+    if (outcome->reports)
+        message->begun.part_count = 0;
     const struct destination *was =
         standing_destination(&message->before, peer->provider, outcome->generation);
     const struct destination *is =
         standing_destination(&message->now, peer->provider, outcome->generation);
     REQUIRE(was == NULL || is == NULL || is->state == WORK_TERMINAL, RULE_HAND_OFF,
             "the outcome of %s is acknowledged, and its work remains", message->name);
-    EACH(holding, peer->held) {
-        if (heard && holding->message == message && holding->generation == outcome->generation) {
-            REMOVE(peer->held, holding);
-            break;
-        }
-    }
+    if (heard)
+        let_go(peer, message, outcome->generation);
+}
+
+static void check_returned(struct peer *peer, const struct rpc_returned *returned, bool heard)
+{
+    struct message *message = model_find(returned->id);
+    if (returned->begun.parts.count == 0)
+        return;
+    const struct destination *work =
+        standing_destination(&message->now, peer->provider, returned->generation);
+    if (work != NULL && work->state == WORK_WAITING)
+        message->begun =
+            (struct begun){returned->begun.parts.count, peer->provider, returned->generation};
+    if (heard)
+        let_go(peer, message, returned->generation);
 }
 
 static void check(struct peer *peer, const struct call *call, bool heard)
@@ -152,6 +230,10 @@ static void check(struct peer *peer, const struct call *call, bool heard)
         const struct rpc_complete_request *request = call->request;
         EACH(outcome, request->outcomes)
             check_outcome(peer, outcome, heard);
+    } else if (call->method == RPC_METHOD_RELEASE) {
+        const struct rpc_release_request *request = call->request;
+        EACH(returned, request->work)
+            check_returned(peer, returned, heard);
     }
 }
 

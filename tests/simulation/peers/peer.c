@@ -31,8 +31,6 @@ static const struct {
 static struct {
     uint32_t connections;
     ARRAY(uint32_t) departed;
-    ARRAY(struct message *) forsaken; /* sent by those who departed */
-    uint64_t forsaken_in;
     const struct peer *lessees[PROVIDER_COUNT]; /* whose lease a new epoch must wait for */
 } network;
 
@@ -131,7 +129,7 @@ static void lose_session(struct peer *peer)
     peer->session = 0;
     for (size_t i = peer->held.count; i-- > 0;) {
         peer->held.items[i].claimed = false;
-        if (peer->held.items[i].outcome == NULL)
+        if (peer->held.items[i].outcome == NULL && !peer->held.items[i].must_wait)
             REMOVE(peer->held, &peer->held.items[i]);
     }
 }
@@ -140,13 +138,6 @@ static void disconnect(struct peer *peer)
 {
     trace("%s disconnects", peer->name);
     count(FIGURE_DISCONNECTS);
-    EACH(holding, peer->held) {
-        if (holding->outcome != NULL && holding->outcome->parts.count > 0 && holding->claimed &&
-            peer_is_attached(peer)) {
-            *ADD(network.forsaken) = holding->message;
-            network.forsaken_in = world.epoch;
-        }
-    }
     *ADD(network.departed) = peer->connection;
     peer->connection = ++network.connections;
     peer->call = NULL;
@@ -296,12 +287,6 @@ static bool answer(struct peer *peer, const struct call *call, bool served)
 
 void peers_answer(struct call *calls, bool served)
 {
-    if (served && network.forsaken_in == world.epoch) {
-        EACH(message, network.forsaken)
-            (*message)->doubt_is_known = true;
-    }
-    network.forsaken.count = 0;
-
     EACH(peer, everyone)
         peer->starved = peer->call != NULL && peer->call->method == RPC_METHOD_CLAIM_WORK;
     bool all_heard = true;

@@ -17,7 +17,9 @@ struct holding {
     bool reports;
     struct bytes envelope;
     bool claimed;                /* the store must give it to nobody else while the session lives */
-    struct rpc_outcome *outcome; /* once a dispatcher has begun it */
+    struct rpc_outcome *outcome; /* once a dispatcher has ended it */
+    struct rpc_begun begun;      /* its parts that a provider has accepted */
+    bool must_wait;              /* a part was refused or not answered, so it is to be released */
 };
 
 struct peer {

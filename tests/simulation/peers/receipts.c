@@ -17,7 +17,7 @@ static void act(struct peer *peer)
             .provider = provider_name(part->provider),
             .state = final ? part->fate : RPC_STATE_ENROUTE,
             .final = final,
-            .received_at = world.now,
+            .received_at = wall_clock(),
         };
     }
     if (request->receipts.count > 0)

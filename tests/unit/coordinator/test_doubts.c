@@ -99,3 +99,18 @@ Test(doubts, the_next_dispatcher_is_told_of_the_doubt)
         cr_assert(again.work.items[0].in_doubt && !again.work.items[1].in_doubt, "%s", profile);
     }
 }
+
+Test(doubts, what_is_in_doubt_expires_as_unknown)
+{
+    FOR_EACH_PROFILE(profile) {
+        bench.settings.sms.max_age = MINUTE;
+        struct message_id held = routed("a"), unsent = routed("a");
+        claim(lease("a", NULL, 0), 1);
+        bench_disconnect(1);
+        bench_restart();
+        bench_wait(MINUTE + 2 * SECOND);
+        cr_assert_eq(progress(held), RPC_PROGRESS_UNKNOWN, "%s", profile);
+        cr_assert_eq(progress(unsent), RPC_PROGRESS_EXPIRED, "%s", profile);
+        cr_assert_eq(events(NULL).items.count, 2);
+    }
+}

@@ -3,11 +3,10 @@
 #include "backends/file/database.h"
 #include "backends/file/inserts.h"
 #include "backends/file/schema.h"
+#include "backends/sql/correlation_set.h"
 
 enum {
-    BUCKET_BITS = 17,
-    BUCKET_COUNT = 1 << BUCKET_BITS,
-    BUCKETS_MOVED_PER_ADDITION = 4, /* so a move is over before the next is due */
+    MOVED_PER_ADDITION = 4, /* so a move is over before the next is due */
 };
 
 enum statement {
@@ -22,17 +21,6 @@ enum statement {
 struct entry {
     struct correlation correlation;
     int64_t sequence;
-    uint32_t next; /* in its bucket, or among the unused; 0 ends a chain */
-};
-
-/* A hash table whose buckets are in the order of their keys. Entries are numbered from 1. */
-struct generation {
-    uint32_t *buckets; /* NULL while it has never held anything */
-    struct entry *entries;
-    uint32_t used;
-    uint32_t unused;
-    size_t count;
-    int64_t last_sequence;
 };
 
 struct recent_correlations {
@@ -40,66 +28,12 @@ struct recent_correlations {
     struct inserts appended;
     struct inserts indexed;
     bool loaded;
-    struct generation young;
-    struct generation moving; /* any of these may be in the index already */
-    size_t moved_buckets;
+    struct correlation_set young;
+    struct correlation_set moving; /* any of these may be in the index already */
+    struct correlation moved;      /* the last of them that is */
+    int64_t last_moving;           /* their highest sequence number; 0 if no move is under way */
     int64_t last_sequence;
 };
-
-static void generation_free(struct generation *generation)
-{
-    free(generation->buckets);
-    free(generation->entries);
-    *generation = (struct generation){0};
-}
-
-static uint32_t *bucket_of(const struct generation *generation, uint64_t key)
-{
-    /* The index has them as signed numbers. */
-    return &generation->buckets[(key >> (64 - BUCKET_BITS)) ^ (BUCKET_COUNT / 2)];
-}
-
-static void generation_add(struct generation *generation, struct entry entry)
-{
-    if (generation->buckets == NULL)
-        generation->buckets = memory_allocate(BUCKET_COUNT, sizeof(uint32_t));
-    uint32_t number = generation->unused;
-    if (number != 0) {
-        generation->unused = generation->entries[number].next;
-    } else {
-        number = ++generation->used;
-        if ((number & (number - 1)) == 0)
-            generation->entries =
-                memory_resize(generation->entries, 2 * (size_t)number, sizeof(entry));
-    }
-    uint32_t *bucket = bucket_of(generation, entry.correlation.key);
-    entry.next = *bucket;
-    generation->entries[ *bucket = number] = entry;
-    generation->count++;
-    generation->last_sequence = entry.sequence;
-}
-
-/* False if it is not there. */
-static bool generation_take(struct generation *generation, struct entry *wanted)
-{
-    if (generation->count == 0)
-        return false;
-    uint32_t *link = bucket_of(generation, wanted->correlation.key);
-    for (; *link != 0; link = &generation->entries[*link].next) {
-        uint32_t number = *link;
-        struct entry *entry = &generation->entries[number];
-        if (entry->correlation.key == wanted->correlation.key &&
-            message_id_equal(entry->correlation.id, wanted->correlation.id)) {
-            wanted->sequence = entry->sequence;
-            *link = entry->next;
-            entry->next = generation->unused;
-            generation->unused = number;
-            generation->count--;
-            return true;
-        }
-    }
-    return false;
-}
 
 bool correlations_flush(struct recent_correlations *recent)
 {
@@ -136,50 +70,54 @@ static bool load(struct recent_correlations *recent)
 {
     if (recent->loaded)
         return true;
-    generation_free(&recent->young);
-    generation_free(&recent->moving);
+    correlation_set_clear(&recent->young);
+    correlation_set_clear(&recent->moving);
+    recent->last_sequence = 0;
     sqlite3_stmt *statement = recent->statements[LIST_RECENT];
     while (sqlite3_step(statement) == SQLITE_ROW) {
-        generation_add(&recent->moving,
-                       (struct entry){.correlation = read_correlation(statement),
-                                      .sequence = sqlite3_column_int64(statement, 2)});
+        recent->last_sequence = sqlite3_column_int64(statement, 2);
+        correlation_set_add(&recent->moving, read_correlation(statement), recent->last_sequence);
     }
-    recent->moved_buckets = 0;
-    recent->last_sequence = recent->moving.last_sequence;
+    recent->moved = (struct correlation){0};
+    recent->last_moving = recent->last_sequence;
     recent->loaded = sqlite3_reset(statement) == SQLITE_OK;
     return recent->loaded;
 }
 
+static bool finish_move(struct recent_correlations *recent)
+{
+    struct entry last = {.sequence = recent->last_moving};
+    correlation_set_clear(&recent->moving);
+    recent->last_moving = 0;
+    return run(recent, REMOVE_MOVED, last);
+}
+
 static bool move_some(struct recent_correlations *recent)
 {
-    struct generation *moving = &recent->moving;
-    for (int i = 0; i < BUCKETS_MOVED_PER_ADDITION; i++) {
-        uint32_t number = moving->buckets[recent->moved_buckets++];
-        for (; number != 0; number = moving->entries[number].next) {
-            if (!inserts_add(&recent->indexed, ROW_OF(moving->entries[number])))
-                return false;
-        }
+    for (int i = 0; i < MOVED_PER_ADDITION; i++) {
+        if (!correlation_set_next(&recent->moving, &recent->moved))
+            return finish_move(recent);
+        struct entry entry = {.correlation = recent->moved};
+        if (!inserts_add(&recent->indexed, ROW_OF(entry)))
+            return false;
     }
-    if (recent->moved_buckets < BUCKET_COUNT)
-        return true;
-    struct entry last = {.sequence = moving->last_sequence};
-    generation_free(moving);
-    return run(recent, REMOVE_MOVED, last);
+    return true;
 }
 
 bool correlations_add(struct recent_correlations *recent, struct correlation correlation)
 {
     if (!load(recent))
         return false;
-    if (recent->young.count >= CORRELATIONS_MOST_RECENT && recent->moving.buckets == NULL) {
+    if (recent->young.count >= CORRELATIONS_MOST_RECENT && recent->last_moving == 0) {
         recent->moving = recent->young;
-        recent->young = (struct generation){0};
-        recent->moved_buckets = 0;
+        recent->young = (struct correlation_set){0};
+        recent->moved = (struct correlation){0};
+        recent->last_moving = recent->last_sequence;
     }
     struct entry entry = {.correlation = correlation, .sequence = ++recent->last_sequence};
-    generation_add(&recent->young, entry);
+    correlation_set_add(&recent->young, correlation, entry.sequence);
     return inserts_add(&recent->appended, ROW_OF(entry)) &&
-           (recent->moving.buckets == NULL || move_some(recent));
+           (recent->last_moving == 0 || move_some(recent));
 }
 
 bool correlations_remove(struct recent_correlations *recent, struct correlation correlation)
@@ -187,41 +125,29 @@ bool correlations_remove(struct recent_correlations *recent, struct correlation 
     struct entry entry = {.correlation = correlation};
     if (!load(recent))
         return false;
-    if (generation_take(&recent->young, &entry))
+    if (correlation_set_take(&recent->young, correlation, &entry.sequence))
         return run(recent, REMOVE_RECENT, entry);
-    if (generation_take(&recent->moving, &entry) && !run(recent, REMOVE_RECENT, entry))
+    if (correlation_set_take(&recent->moving, correlation, &entry.sequence) &&
+        !run(recent, REMOVE_RECENT, entry))
         return false;
     return run(recent, REMOVE_INDEXED, entry);
 }
 
-static void find_in(const struct generation *generation, uint64_t key, struct arena *arena,
-                    struct correlations *found)
-{
-    uint32_t number = generation->count > 0 ? *bucket_of(generation, key) : 0;
-    for (; number != 0; number = generation->entries[number].next) {
-        if (generation->entries[number].correlation.key == key)
-            *ARRAY_ADD(arena, *found) = generation->entries[number].correlation;
-    }
-}
-
-bool correlations_find(struct recent_correlations *recent, uint64_t key, struct arena *arena,
-                       struct correlations *found)
+bool correlations_find(struct recent_correlations *recent, struct key_range range,
+                       struct arena *arena, struct correlations *found)
 {
     if (!load(recent) || !correlations_flush(recent))
         return false;
-    find_in(&recent->young, key, arena, found);
-    size_t first_moving = found->count;
-    find_in(&recent->moving, key, arena, found);
-    size_t last_moving = found->count;
+    correlation_set_find(&recent->young, range, arena, found);
+    correlation_set_find(&recent->moving, range, arena, found);
 
     sqlite3_stmt *statement = recent->statements[FIND_INDEXED];
-    sqlite3_bind_int64(statement, 1, (int64_t)key);
+    sqlite3_bind_int64(statement, 1, (int64_t)range.first);
+    sqlite3_bind_int64(statement, 2, (int64_t)range.last);
+    sqlite3_bind_int64(statement, 3, (int64_t)range.limit);
     while (sqlite3_step(statement) == SQLITE_ROW) {
         struct correlation indexed = read_correlation(statement);
-        size_t same = first_moving;
-        while (same < last_moving && !message_id_equal(found->items[same].id, indexed.id))
-            same++;
-        if (same == last_moving)
+        if (!correlation_set_contains(&recent->moving, indexed))
             *ARRAY_ADD(arena, *found) = indexed;
     }
     return sqlite3_reset(statement) == SQLITE_OK;
@@ -266,7 +192,7 @@ void correlations_close(struct recent_correlations *recent)
         sqlite3_finalize(recent->statements[i]);
     inserts_close(&recent->appended);
     inserts_close(&recent->indexed);
-    generation_free(&recent->young);
-    generation_free(&recent->moving);
+    correlation_set_clear(&recent->young);
+    correlation_set_clear(&recent->moving);
     free(recent);
 }

@@ -2,7 +2,7 @@
  * Correlations, whose keys are random. Put straight into a large index, each would dirty a page of
  * its own in its commit, and another when its receipt comes.
  *
- * So a new one is appended to the table recent_correlations, which a hash table in memory mirrors,
+ * So a new one is appended to the table recent_correlations, which a set in memory mirrors,
  * and most are removed again before they go any further. When too many have stayed, they are moved
  * into the table correlations in the order of their keys, a few with each that is added.
  *
@@ -28,7 +28,7 @@ MUST_CHECK bool correlations_add(struct recent_correlations *recent,
                                  struct correlation correlation);
 MUST_CHECK bool correlations_remove(struct recent_correlations *recent,
                                     struct correlation correlation);
-MUST_CHECK bool correlations_find(struct recent_correlations *recent, uint64_t key,
+MUST_CHECK bool correlations_find(struct recent_correlations *recent, struct key_range range,
                                   struct arena *arena, struct correlations *found);
 
 /* Before the commit. */

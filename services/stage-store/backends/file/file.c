@@ -5,6 +5,7 @@
 #include "backends/file/inserts.h"
 #include "backends/file/schema.h"
 #include "backends/sql/journal.h"
+#include "backends/sql/rows.h"
 #include "base/failure_point.h"
 #include "base/file.h"
 #include "config/settings.h"
@@ -84,21 +85,16 @@ static void write_row(struct sql_engine *engine, enum sql_statement name,
     }
 }
 
-static struct sql_rows find_correlations(struct file *file, struct sql_rows keys,
+static struct sql_rows find_correlations(struct file *file, struct sql_rows ranges,
                                          struct arena *arena)
 {
     struct correlations found = {0};
-    for (size_t i = 0; i < keys.count; i++) {
-        uint64_t key = (uint64_t)keys.values[i].integer;
-        if (!check(file, correlations_find(file->correlations, key, arena, &found)))
+    for (size_t i = 0; i < ranges.count; i++) {
+        if (!check(file,
+                   correlations_find(file->correlations, key_range_of(ranges, i), arena, &found)))
             break;
     }
-    struct sql_rows rows = {ARENA_NEW(arena, union sql_value, 2 * found.count), found.count};
-    for (size_t i = 0; i < found.count; i++) {
-        rows.values[2 * i].integer = (int64_t)found.items[i].key;
-        rows.values[2 * i + 1].id = found.items[i].id;
-    }
-    return rows;
+    return correlation_rows((struct sql_rows){0}, found, arena);
 }
 
 static void read_row(struct file *file, sqlite3_stmt *statement, const char *types,
@@ -136,7 +132,8 @@ static struct sql_rows read_rows(struct sql_engine *engine, enum sql_statement n
         return find_correlations(file, parameters, arena);
     for (size_t i = 0; i < parameters.count && engine->backend.failure.kind == ERROR_NONE; i++) {
         sqlite3_stmt *statement = file->statements[name];
-        database_bind(statement, 0, sql_shapes[name].parameters, &parameters.values[i]);
+        const char *given = sql_shapes[name].parameters;
+        database_bind(statement, 0, given, &parameters.values[i * strlen(given)]);
         int status;
         while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
             rows.values = arena_grow(arena, rows.values, rows.count, width * sizeof(*rows.values));

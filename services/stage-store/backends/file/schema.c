@@ -115,12 +115,13 @@ const char *const file_statements[SQL_STATEMENT_COUNT] = {
 
     [SQL_CORRELATION_ADD] = "INSERT OR IGNORE INTO correlations VALUES (?1, ?2)",
     [SQL_CORRELATION_REMOVE] = "DELETE FROM correlations WHERE key = ?1 AND id = ?2",
-    [SQL_CORRELATION_FIND] = "SELECT key, id FROM correlations WHERE key = ?1",
+    [SQL_CORRELATION_FIND] =
+        "SELECT key, id FROM correlations WHERE key BETWEEN ?1 AND ?2 ORDER BY key, id LIMIT ?3",
 
     [SQL_UNMATCHED_ADD] = "INSERT OR FAIL INTO unmatched VALUES (?1, ?2, ?3)",
     [SQL_UNMATCHED_REMOVE] = "DELETE FROM unmatched WHERE id = ?1",
-    [SQL_UNMATCHED_FIND] =
-        "SELECT id, key, content FROM unmatched INDEXED BY unmatched_keys WHERE key = ?1",
+    [SQL_UNMATCHED_FIND] = "SELECT id, key, content FROM unmatched INDEXED BY unmatched_keys WHERE "
+                           "key BETWEEN ?1 AND ?2 ORDER BY key LIMIT ?3",
     [SQL_UNMATCHED_LIST] =
         "SELECT id, key, content FROM unmatched WHERE id > ?1 ORDER BY id LIMIT ?2",
 

@@ -143,13 +143,28 @@ static void uncorrelate(struct backend *backend, const struct correlation *corre
         table_remove(table, correlation->id, slot);
 }
 
+static struct scan scan_range(struct backend *backend, enum table_name table,
+                              struct key_range range)
+{
+    return table_scan_keys(table_of(backend, table), INDEX, range.first, range.last, range.limit);
+}
+
+static void resolve_ranges(struct backend *backend, struct key_ranges ranges, struct arena *arena,
+                           struct correlations *found)
+{
+    EACH(range, ranges) {
+        struct scan scan = scan_range(backend, TABLE_CORRELATIONS, *range);
+        EACH_ROW(struct keyed_row, stored, scan)
+            *ARRAY_ADD(arena, *found) = (struct correlation){stored->key, stored->row.id};
+    }
+}
+
 static void resolve(struct backend *backend, const uint64_t *keys, size_t count,
                     struct arena *arena, struct correlations *found)
 {
     for (size_t i = 0; i < count; i++) {
-        struct scan scan = table_scan_key(table_of(backend, TABLE_CORRELATIONS), INDEX, keys[i]);
-        EACH_ROW(struct row, row, scan)
-            *ARRAY_ADD(arena, *found) = (struct correlation){keys[i], row->id};
+        struct key_range range = {keys[i], keys[i], SIZE_MAX};
+        resolve_ranges(backend, (struct key_ranges){&range, 1}, arena, found);
     }
 }
 
@@ -177,12 +192,11 @@ static void remove_unmatched(struct backend *backend, struct message_id id)
     table_remove(table_of(backend, TABLE_UNMATCHED), id, 0);
 }
 
-static void find_unmatched(struct backend *backend, const uint64_t *keys, size_t count,
-                           struct arena *arena, struct unmatched_receipts *found)
+static void find_unmatched(struct backend *backend, struct key_ranges ranges, struct arena *arena,
+                           struct unmatched_receipts *found)
 {
-    for (size_t i = 0; i < count; i++)
-        collect_unmatched(table_scan_key(table_of(backend, TABLE_UNMATCHED), INDEX, keys[i]), arena,
-                          found);
+    EACH(range, ranges)
+        collect_unmatched(scan_range(backend, TABLE_UNMATCHED, *range), arena, found);
 }
 
 static void list_unmatched(struct backend *backend, struct message_id after, size_t limit,
@@ -253,6 +267,7 @@ const struct receipts_interface memory_receipts = {
     .list_statuses = list_statuses,
     .correlate = correlate,
     .uncorrelate = uncorrelate,
+    .resolve_ranges = resolve_ranges,
     .resolve = resolve,
     .hold_unmatched = hold_unmatched,
     .remove_unmatched = remove_unmatched,

@@ -249,10 +249,11 @@ struct scan table_scan_lane(const struct table *table, size_t index, struct byte
     return (struct scan){seek_after(table, rows, &key), (uint64_t)until, limit};
 }
 
-struct scan table_scan_key(const struct table *table, size_t index, uint64_t key)
+struct scan table_scan_keys(const struct table *table, size_t index, uint64_t first, uint64_t last,
+                            size_t limit)
 {
-    struct sort_key first = {.order = key};
-    return (struct scan){seek(table, &table->indexes[index].unnamed, &first), key, SIZE_MAX};
+    struct sort_key start = {.order = first};
+    return (struct scan){seek(table, &table->indexes[index].unnamed, &start), last, limit};
 }
 
 const void *scan_next(struct scan *scan)

@@ -85,8 +85,9 @@ struct scan table_scan_after(const struct table *table, struct message_id after,
 struct scan table_scan_lane(const struct table *table, size_t index, struct bytes lane,
                             struct position after, int64_t until, size_t limit);
 
-/* The rows of the unnamed lane whose order is `key`. */
-struct scan table_scan_key(const struct table *table, size_t index, uint64_t key);
+/* Up to `limit` rows of the unnamed lane, whose order is from `first` to `last`. */
+struct scan table_scan_keys(const struct table *table, size_t index, uint64_t first, uint64_t last,
+                            size_t limit);
 
 /* NULL after the last. */
 const void *scan_next(struct scan *scan);

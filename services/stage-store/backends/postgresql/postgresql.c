@@ -73,6 +73,18 @@ static void write_row(struct sql_engine *engine, enum sql_statement statement,
     }
 }
 
+/* As an array. */
+static void append_column(struct buffer *out, const char *types, size_t column,
+                          struct sql_rows rows)
+{
+    struct buffer array = {0};
+    size_t width = strlen(types);
+    for (size_t row = 0; row < rows.count; row++)
+        value_append_element(&array, types[column], &rows.values[row * width + column]);
+    buffer_append(out, buffer_bytes(&array));
+    buffer_free(&array);
+}
+
 static struct binary_parameters encode(struct buffer *out, const struct sql_shape *shape,
                                        struct sql_rows rows)
 {
@@ -80,12 +92,10 @@ static struct binary_parameters encode(struct buffer *out, const struct sql_shap
     buffer_clear(out);
     for (int i = 0; i < parameters.count; i++) {
         size_t start = out->size;
-        if (shape->kind == SQL_LIST) {
+        if (shape->kind == SQL_LIST)
             value_append(out, shape->parameters[i], &rows.values[i]);
-        } else {
-            for (size_t key = 0; key < rows.count; key++)
-                value_append_element(out, shape->parameters[i], &rows.values[key]);
-        }
+        else
+            append_column(out, shape->parameters, (size_t)i, rows);
         parameters.sizes[i] = (int)(out->size - start);
     }
 

@@ -106,6 +106,13 @@ const char postgresql_indexes[] =
 #define GIVEN(table, columns, arrays, match)                                         \
     " unnest(" arrays ") AS given (" columns ") WHERE " table ".ctid = (SELECT ctid" \
     " FROM " table " WHERE " match ")"
+
+/* The first rows of each key_range. */
+#define RANGES(table, columns, order)                                                             \
+    "SELECT found.* FROM unnest($1, $2, $3) AS given (low, high, most), LATERAL (SELECT " columns \
+    " FROM " table " WHERE key BETWEEN given.low AND given.high ORDER BY " order                  \
+    " LIMIT given.most) AS found"
+
 #define SAME_ID "id = given.id"
 #define SAME_WORK "id = given.id AND slot = given.slot"
 
@@ -171,11 +178,11 @@ const char *const postgresql_statements[SQL_STATEMENT_COUNT] = {
     [SQL_CORRELATION_ADD] = SETTLE("correlations", "key, id", "$1, $2"),
     [SQL_CORRELATION_REMOVE] = "DELETE FROM correlations USING"
         GIVEN("correlations", "key, id", "$1, $2", "key = given.key AND " SAME_ID),
-    [SQL_CORRELATION_FIND] = "SELECT key, id FROM correlations WHERE key = ANY ($1)",
+    [SQL_CORRELATION_FIND] = RANGES("correlations", "key, id", "key, id"),
 
     [SQL_UNMATCHED_ADD] = INSERT("unmatched", "id, key, content", "$1, $2, $3"),
     [SQL_UNMATCHED_REMOVE] = "DELETE FROM unmatched WHERE id = ANY ($1)",
-    [SQL_UNMATCHED_FIND] = "SELECT id, key, content FROM unmatched WHERE key = ANY ($1)",
+    [SQL_UNMATCHED_FIND] = RANGES("unmatched", "id, key, content", "key"),
     [SQL_UNMATCHED_LIST] =
         "SELECT id, key, content FROM unmatched WHERE id > $1 ORDER BY id LIMIT $2",
 

@@ -339,6 +339,8 @@ struct sql_rows journal_read(struct sql_engine *engine, enum sql_statement state
 
     struct sql_journal *journal = engine->journal;
     const struct young_table *young = &journal->young[shape->table];
+    if (statement == SQL_CORRELATION_FIND)
+        return merge_correlations(engine, young, parameters, arena);
     if (shape->kind == SQL_LOOKUP)
         return merge_lookup(engine, young, statement, parameters, arena);
     return merge_list(engine, young, &journal->ends, statement, parameters.values, arena);

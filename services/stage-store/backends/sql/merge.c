@@ -1,6 +1,7 @@
 #include "backends/sql/merge.h"
 
 #include "backends/routed_work.h"
+#include "backends/sql/rows.h"
 
 /*
  * What each list means, with the table's columns as digits. Its parameters are the values of
@@ -80,6 +81,16 @@ struct sql_rows merge_lookup(struct sql_engine *engine, const struct young_table
     EACH(row, found)
         add_result(&rows, types, (*row)->values, NULL, true, arena);
     return rows;
+}
+
+struct sql_rows merge_correlations(struct sql_engine *engine, const struct young_table *young,
+                                   struct sql_rows ranges, struct arena *arena)
+{
+    struct sql_rows stored = engine->read(engine, SQL_CORRELATION_FIND, ranges, arena);
+    struct correlations found = {0};
+    for (size_t i = 0; i < ranges.count; i++)
+        correlation_set_find(&young->correlations, key_range_of(ranges, i), arena, &found);
+    return correlation_rows(stored, found, arena);
 }
 
 /* One list being read. */

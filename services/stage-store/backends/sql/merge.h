@@ -21,6 +21,8 @@ struct lane_ends {
 struct sql_rows merge_lookup(struct sql_engine *engine, const struct young_table *young,
                              enum sql_statement statement, struct sql_rows keys,
                              struct arena *arena);
+struct sql_rows merge_correlations(struct sql_engine *engine, const struct young_table *young,
+                                   struct sql_rows ranges, struct arena *arena);
 struct sql_rows merge_list(struct sql_engine *engine, const struct young_table *young,
                            struct lane_ends *ends, enum sql_statement statement,
                            union sql_value *parameters, struct arena *arena);

@@ -57,13 +57,21 @@ static void uncorrelate(struct backend *backend, const struct correlation *corre
     rows_write(backend, SQL_CORRELATION_REMOVE, ROW(NUMBER(correlation->key), ID(correlation->id)));
 }
 
+static void resolve_ranges(struct backend *backend, struct key_ranges ranges, struct arena *arena,
+                           struct correlations *found)
+{
+    struct result result = rows_look_up_ranges(backend, SQL_CORRELATION_FIND, ranges, arena);
+    EACH_RESULT(row, result)
+        *ARRAY_ADD(arena, *found) = (struct correlation){(uint64_t)row[0].integer, row[1].id};
+}
+
 static void resolve(struct backend *backend, const uint64_t *keys, size_t count,
                     struct arena *arena, struct correlations *found)
 {
-    struct result result =
-        rows_look_up(backend, SQL_CORRELATION_FIND, keys, sizeof(*keys), count, arena);
-    EACH_RESULT(row, result)
-        *ARRAY_ADD(arena, *found) = (struct correlation){(uint64_t)row[0].integer, row[1].id};
+    struct key_ranges ranges = {0};
+    for (size_t i = 0; i < count; i++)
+        *ARRAY_ADD(arena, ranges) = (struct key_range){keys[i], keys[i], SIZE_MAX};
+    resolve_ranges(backend, ranges, arena, found);
 }
 
 static void hold_unmatched(struct backend *backend, const struct unmatched_receipt *receipt)
@@ -85,11 +93,10 @@ static void add_unmatched(struct result result, struct arena *arena,
             (struct unmatched_receipt){row[0].id, (uint64_t)row[1].integer, row[2].bytes};
 }
 
-static void find_unmatched(struct backend *backend, const uint64_t *keys, size_t count,
-                           struct arena *arena, struct unmatched_receipts *found)
+static void find_unmatched(struct backend *backend, struct key_ranges ranges, struct arena *arena,
+                           struct unmatched_receipts *found)
 {
-    add_unmatched(rows_look_up(backend, SQL_UNMATCHED_FIND, keys, sizeof(*keys), count, arena),
-                  arena, found);
+    add_unmatched(rows_look_up_ranges(backend, SQL_UNMATCHED_FIND, ranges, arena), arena, found);
 }
 
 static void list_unmatched(struct backend *backend, struct message_id after, size_t limit,
@@ -151,6 +158,7 @@ const struct receipts_interface sql_receipts = {
     .list_statuses = list_statuses,
     .correlate = correlate,
     .uncorrelate = uncorrelate,
+    .resolve_ranges = resolve_ranges,
     .resolve = resolve,
     .hold_unmatched = hold_unmatched,
     .remove_unmatched = remove_unmatched,

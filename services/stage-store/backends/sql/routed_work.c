@@ -1,8 +1,9 @@
 #include "backends/routed_work.h"
 #include "backends/sql/rows.h"
 
-/* The table's columns cannot change, so two flags share that of the attempts. These are stored. */
+/* The table's columns cannot change, so two flags share that of the returns. These are stored. */
 enum {
+    RETURNS = (1 << 28) - 1,
     BEGUN = 1 << 28,
     IN_DOUBT = 1 << 29,
 };
@@ -12,12 +13,12 @@ static void write_work(struct backend *backend, enum sql_statement statement,
                        const struct work *work)
 {
     const struct work_lane *lane = &work->lane;
-    uint32_t attempts =
-        work->attempts | (work->begun ? BEGUN : 0) | (work->in_doubt ? IN_DOUBT : 0);
+    uint32_t returns = MIN(work->returns, (uint32_t)RETURNS) | (work->begun ? BEGUN : 0) |
+                       (work->in_doubt ? IN_DOUBT : 0);
     rows_write(backend, statement,
                ROW(ID(work->id), NUMBER(work->slot), DATA(lane->destination), DATA(lane->pool),
                    NUMBER(lane->state), NUMBER(lane->priority), NUMBER(work->due),
-                   NUMBER(work->generation), NUMBER(attempts), NUMBER(work->returns),
+                   NUMBER(work->generation), NUMBER(work->attempts), NUMBER(returns),
                    NUMBER(work->slot_count), NUMBER(work->reports), DATA(work->envelope)));
 }
 
@@ -30,10 +31,10 @@ static void add_works(struct result result, struct arena *arena, struct works *f
             .lane = {row[2].bytes, row[3].bytes, (uint8_t)row[4].integer, (uint8_t)row[5].integer},
             .due = row[6].integer,
             .generation = (uint32_t)row[7].integer,
-            .attempts = (uint32_t)row[8].integer & WORK_MOST_ATTEMPTS,
-            .begun = (row[8].integer & BEGUN) != 0,
-            .in_doubt = (row[8].integer & IN_DOUBT) != 0,
-            .returns = (uint32_t)row[9].integer,
+            .attempts = (uint32_t)row[8].integer,
+            .begun = (row[9].integer & BEGUN) != 0,
+            .in_doubt = (row[9].integer & IN_DOUBT) != 0,
+            .returns = (uint32_t)row[9].integer & RETURNS,
             .slot_count = (uint32_t)row[10].integer,
             .reports = row[11].integer != 0,
             .envelope = row[12].bytes,

@@ -44,8 +44,44 @@ struct result rows_look_up(struct backend *backend, enum sql_statement statement
     return read_rows(backend, statement, parameters, arena);
 }
 
+struct result rows_look_up_ranges(struct backend *backend, enum sql_statement statement,
+                                  struct key_ranges ranges, struct arena *arena)
+{
+    struct sql_rows parameters = {ARENA_NEW(arena, union sql_value, 3 * ranges.count),
+                                  ranges.count};
+    union sql_value *value = parameters.values;
+    EACH(range, ranges) {
+        value++->integer = (int64_t)range->first;
+        value++->integer = (int64_t)range->last;
+        value++->integer = (int64_t)MIN(range->limit, (size_t)INT32_MAX);
+    }
+    return read_rows(backend, statement, parameters, arena);
+}
+
 struct result rows_look_up_ids(struct backend *backend, enum sql_statement statement,
                                struct message_ids ids, struct arena *arena)
 {
     return rows_look_up(backend, statement, ids.items, sizeof(*ids.items), ids.count, arena);
+}
+
+struct key_range key_range_of(struct sql_rows ranges, size_t index)
+{
+    const union sql_value *row = &ranges.values[3 * index];
+    return (struct key_range){(uint64_t)row[0].integer, (uint64_t)row[1].integer,
+                              (size_t)row[2].integer};
+}
+
+struct sql_rows correlation_rows(struct sql_rows rows, struct correlations more,
+                                 struct arena *arena)
+{
+    struct sql_rows all = {ARENA_NEW(arena, union sql_value, 2 * (rows.count + more.count)),
+                           rows.count + more.count};
+    union sql_value *value = all.values;
+    for (size_t i = 0; i < 2 * rows.count; i++)
+        *value++ = rows.values[i];
+    EACH(correlation, more) {
+        value++->integer = (int64_t)correlation->key;
+        value++->id = correlation->id;
+    }
+    return all;
 }

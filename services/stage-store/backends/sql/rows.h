@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "backends/receipts.h"
 #include "backends/sql/sql.h"
 
 /* clang-format off */
@@ -32,5 +33,12 @@ struct result rows_list(struct backend *backend, enum sql_statement statement, u
 /* `keys` are `count` values of the statement's one parameter, each `key_size` bytes long. */
 struct result rows_look_up(struct backend *backend, enum sql_statement statement, const void *keys,
                            size_t key_size, size_t count, struct arena *arena);
+struct result rows_look_up_ranges(struct backend *backend, enum sql_statement statement,
+                                  struct key_ranges ranges, struct arena *arena);
 struct result rows_look_up_ids(struct backend *backend, enum sql_statement statement,
                                struct message_ids ids, struct arena *arena);
+
+/* For those who answer a look-up of ranges: one of its ranges, and `rows` followed by `more`. */
+struct key_range key_range_of(struct sql_rows ranges, size_t index);
+struct sql_rows correlation_rows(struct sql_rows rows, struct correlations more,
+                                 struct arena *arena);

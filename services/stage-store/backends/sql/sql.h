@@ -27,7 +27,7 @@ enum sql_kind {
     SQL_UPSERT,
     SQL_UPDATE,
     SQL_DELETE,
-    SQL_LOOKUP, /* takes many rows of one parameter, and finds all that match any */
+    SQL_LOOKUP, /* takes many rows, each a key or a key_range, and finds what matches any */
     SQL_LIST,   /* takes one row */
 };
 
@@ -71,10 +71,10 @@ enum sql_kind {
     X(STATUS_LIST,            STATUSES,     LIST,   0, "fidii",       "dfib")        \
     X(CORRELATION_ADD,        CORRELATIONS, INSERT, 2, "id",          "")            \
     X(CORRELATION_REMOVE,     CORRELATIONS, DELETE, 2, "id",          "")            \
-    X(CORRELATION_FIND,       CORRELATIONS, LOOKUP, 0, "i",           "id")          \
+    X(CORRELATION_FIND,       CORRELATIONS, LOOKUP, 0, "iii",         "id")          \
     X(UNMATCHED_ADD,          UNMATCHED,    INSERT, 1, "dib",         "")            \
     X(UNMATCHED_REMOVE,       UNMATCHED,    DELETE, 1, "d",           "")            \
-    X(UNMATCHED_FIND,         UNMATCHED,    LOOKUP, 0, "i",           "dib")         \
+    X(UNMATCHED_FIND,         UNMATCHED,    LOOKUP, 0, "iii",         "dib")         \
     X(UNMATCHED_LIST,         UNMATCHED,    LIST,   0, "di",          "dib")         \
     X(OUTBOX_ADD,             OUTBOX,       INSERT, 1, "dbisb",       "")            \
     X(OUTBOX_UPDATE,          OUTBOX,       UPDATE, 1, "dbisb",       "")            \

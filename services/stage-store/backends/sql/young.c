@@ -19,12 +19,22 @@ static bool are_equal(char type, const union sql_value *a, const union sql_value
     return type == 'd' ? message_id_equal(a->id, b->id) : a->integer == b->integer;
 }
 
-/* The first column is an id or an integer. */
-static struct young_row **bucket_of(const struct young_table *table, const union sql_value *first)
+static bool holds_correlations(const struct young_table *table)
 {
-    uint64_t hash = table->shape->parameters[0] == 'd'
-                        ? message_id_hash(&first->id)
-                        : (uint64_t)first->integer * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    return table->shape->table == TABLE_CORRELATIONS;
+}
+
+static struct correlation correlation_of(const union sql_value *row)
+{
+    return (struct correlation){(uint64_t)row[0].integer, row[1].id};
+}
+
+/* Every other table's first column is an id. */
+static struct young_row **bucket_of(const struct young_table *table, const union sql_value *row)
+{
+    uint64_t hash = holds_correlations(table)
+                        ? message_id_hash(&row[1].id) + (uint64_t)row[0].integer
+                        : message_id_hash(&row[0].id);
     return &table->buckets[hash % BUCKET_COUNT];
 }
 
@@ -79,6 +89,8 @@ static void insert(struct young_table *table, const union sql_value *values, siz
         table->out_of_order |= row->values[table->time_column].integer <
                                table->rows->prev->values[table->time_column].integer;
     DL_APPEND(table->rows, row);
+    if (holds_correlations(table))
+        correlation_set_add(&table->correlations, correlation_of(row->values), 0);
     table->count++;
     table->bytes += bytes;
 }
@@ -90,6 +102,8 @@ static void discard(struct young_table *table, struct young_row *row)
         link = &(*link)->next_in_bucket;
     *link = row->next_in_bucket;
     DL_DELETE(table->rows, row);
+    if (holds_correlations(table))
+        correlation_set_take(&table->correlations, correlation_of(row->values), NULL);
     table->count--;
     table->bytes -= row->bytes;
     free(row);
@@ -116,6 +130,7 @@ void young_clear(struct young_table *table)
     DL_FOREACH_SAFE(table->rows, row, next)
         free(row);
     table->rows = NULL;
+    correlation_set_clear(&table->correlations);
     table->count = table->bytes = 0;
     memset(table->buckets, 0, BUCKET_COUNT * sizeof(*table->buckets));
 }
@@ -123,5 +138,6 @@ void young_clear(struct young_table *table)
 void young_free(struct young_table *table)
 {
     young_clear(table);
+    correlation_set_clear(&table->correlations);
     free(table->buckets);
 }

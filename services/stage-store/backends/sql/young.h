@@ -1,9 +1,11 @@
 /*
  * The rows of one table that are in the journal and not yet in the database's table. There are few
- * enough to search one by one for a list; a key is found through its first column.
+ * enough to search one by one for a list; a key is found through its first column. Any number of
+ * correlations may share that, so they are found by both columns, or by a range in `correlations`.
  */
 #pragma once
 
+#include "backends/sql/correlation_set.h"
 #include "backends/sql/sql.h"
 
 struct young_row {
@@ -19,6 +21,7 @@ struct young_table {
     size_t count;
     size_t bytes; /* that the rows point at */
     struct young_row **buckets;
+    struct correlation_set correlations; /* the same rows, if they are that table's */
     size_t time_column; /* if not 0, a column in whose order rows are usually inserted */
     bool out_of_order;  /* some were not */
 };

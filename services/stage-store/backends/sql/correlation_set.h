@@ -1,0 +1,31 @@
+/*
+ * Correlations in memory, in the order of their keys and then of their ids. No operation takes
+ * longer for the number that share a key. A zeroed struct is an empty set.
+ */
+#pragma once
+
+#include "backends/memory/sorted.h"
+#include "backends/receipts.h"
+
+struct correlation_set {
+    struct sorted sorted;
+    size_t count;
+};
+
+void correlation_set_clear(struct correlation_set *set);
+
+/* `sequence` is the caller's, and is given back when the correlation is taken. */
+void correlation_set_add(struct correlation_set *set, struct correlation correlation,
+                         int64_t sequence);
+
+/* False if it is not there. `sequence` may be NULL. */
+bool correlation_set_take(struct correlation_set *set, struct correlation correlation,
+                          int64_t *sequence);
+bool correlation_set_contains(const struct correlation_set *set, struct correlation correlation);
+
+/* Appends the first of the range, up to its limit. */
+void correlation_set_find(const struct correlation_set *set, struct key_range range,
+                          struct arena *arena, struct correlations *found);
+
+/* Moves `position` to the first correlation after it. False if there is none. */
+bool correlation_set_next(const struct correlation_set *set, struct correlation *position);

@@ -1,0 +1,86 @@
+#include "coordinator/late_receipts.h"
+
+#include "coordinator/parts.h"
+#include "coordinator/state.h"
+
+/* They are expected for sendium.dlr.timeout again, so the notes are no more than were awaited. */
+#define SHORTEST_EXPECTATION HOUR
+
+static struct bytes key_of(struct coordinator *coordinator, uint64_t correlation,
+                           struct number recipient)
+{
+    struct buffer *key = &coordinator->scratch;
+    buffer_clear(key);
+    buffer_append_u8(key, 'l');
+    buffer_append_u64(key, recipient_key(correlation, recipient));
+    return arena_copy(&coordinator->arena, buffer_bytes(key));
+}
+
+void late_receipts_expect(struct coordinator *coordinator, const struct status *status)
+{
+    const struct settings *settings = coordinator->settings;
+    struct pending_note note = {
+        .value = message_id_bytes(&status->id),
+        .expires_at = coordinator->now + MIN(MAX(settings->dlr.timeout, SHORTEST_EXPECTATION),
+                                             settings->dlr.retention),
+    };
+    EACH(handoff, status->content.handoffs) {
+        EACH(part, handoff->parts) {
+            if (part->correlation == 0 || state_is_final(part->state))
+                continue;
+            note.key = key_of(coordinator, parts_correlation(handoff, part),
+                              parts_recipient(status, handoff));
+            notes_write(coordinator, &note);
+        }
+    }
+}
+
+static void add_keys(struct coordinator *coordinator, const struct rpc_receipt *receipt,
+                     struct note_keys *keys)
+{
+    const struct bytes addresses[] = {receipt->from, receipt->to};
+    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+        struct number number = number_of_address(addresses[i]);
+        if (number.digits > 0)
+            *ARRAY_ADD(&coordinator->arena, *keys) =
+                key_of(coordinator, receipt->correlation, number);
+    }
+}
+
+static struct message_ids noted_under(struct coordinator *coordinator, struct note_keys keys)
+{
+    struct message_ids ids = {0};
+    EACH(key, keys) {
+        const struct pending_note *note = notes_find(coordinator, *key);
+        struct message_id id;
+        if (note != NULL && message_id_from_bytes(note->value, &id))
+            *ARRAY_ADD(&coordinator->arena, ids) = id;
+    }
+    return ids;
+}
+
+void late_receipts_load(struct coordinator *coordinator, const struct rpc_receipt *const *receipts,
+                        size_t count)
+{
+    struct note_keys keys = {0};
+    for (size_t i = 0; i < count; i++)
+        add_keys(coordinator, receipts[i], &keys);
+    notes_load(coordinator, keys);
+    statuses_load(coordinator, noted_under(coordinator, keys));
+}
+
+struct match late_receipts_match(struct matching *matching, const struct rpc_receipt *receipt)
+{
+    struct coordinator *coordinator = matching->coordinator;
+    struct note_keys keys = {0};
+    add_keys(coordinator, receipt, &keys);
+    struct message_ids ids = noted_under(coordinator, keys);
+    EACH(id, ids) {
+        struct status *status = statuses_find(coordinator, *id);
+        /* A new message for the same recipient may have been given the same id. */
+        if (status != NULL && status->content.progress == RPC_PROGRESS_UNKNOWN &&
+            matching_recipient_in_flight(matching, receipt).digits == 0)
+            return matching_find_in(matching, status, receipt);
+    }
+    return (struct match){0};
+}
