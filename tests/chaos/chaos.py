@@ -1,7 +1,8 @@
 """Kills the gateway's processes at random under steady traffic, and accounts for every message.
 
 Single and multipart messages come in over HTTP, JSON and SMPP, and all ask for receipts. A kill is
-a SIGKILL to one or several of the four services and PostgreSQL, which are then started again. The
+a SIGKILL to one or several of the four services and PostgreSQL, which are then started again.
+Meanwhile the provider keeps refusing some recipients, the wall clock steps and the disk fills. The
 exit status is 1 if a row of the table fails, and then the logs are kept. A seed repeats the kills,
 but not the instruction at which each one lands.
 """
@@ -24,6 +25,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 import checks  # noqa: E402
 from checks import Row  # noqa: E402
 from harness import SERVICES, Gateway, PostgresServer, Sandbox, json_api, storage  # noqa: E402
+from harness.small_disk import SmallDisk  # noqa: E402
+from harness.wall_clock import WallClock  # noqa: E402
 from killer import Killer  # noqa: E402
 from plan import POSTGRES, plan  # noqa: E402
 from provider import WINDOW, Provider  # noqa: E402
@@ -31,6 +34,7 @@ from traffic import Traffic  # noqa: E402
 
 PATIENCE = 30
 BALLAST_BATCHES = 20
+DISK_SIZE = "256m"
 
 
 def positive(text):
@@ -53,14 +57,15 @@ def parse_options():
     return parser.parse_args()
 
 
-def start_gateway(sandbox, engine, provider, postgres):
+def make_gateway(sandbox, engine, provider, postgres):
     gateway = Gateway(sandbox)
     gateway.use_profile(f"{engine}/{engine}/{engine}", postgres and postgres.new_schema())
-    gateway.add_provider("upstream", provider, {"windowSize": WINDOW})
+    gateway.add_provider("upstream", provider, {"windowSize": WINDOW, "retry.longest": "5s"})
     # Unfinished groups must not hold up the end, nor a pool of connections pass for a leak.
     gateway.set_instance("smpp", {"reassembling.timeoutMillis": 3000})
     gateway.settings["sendium.callbacks.concurrency"] = 8
-    return gateway.start()
+    gateway.settings["sendium.storage.file.reserve"] = "32MiB"
+    return gateway
 
 
 def load_ballast(gateway, batches):
@@ -102,6 +107,9 @@ def describe(kills, killer, traffic, provider):
               sum(death.name == "dispatcher" and death.submits > 0 for death in killer.deaths))
     yield Row("  of ingress with requests unanswered",
               sum(death.name == "ingress" and death.requests > 0 for death in killer.deaths))
+    yield Row("Steps of the wall clock", sum(kill.clock_error is not None for kill in kills))
+    yield Row("Times that the disk was full", killer.disk_fills)
+    yield Row("Parts that the provider refused", provider.refusals)
     yield Row("Longest time from a restart to sending", f"{max(killer.recoveries):.1f} s")
     events = traffic.events()
     yield Row("Requests unanswered, refused, replayed",
@@ -113,10 +121,12 @@ def run(sandbox, engine, options):
     """Returns the rows of the table."""
     postgres = sandbox.own(PostgresServer()) if engine == "postgresql" else None
     provider = sandbox.own(Provider(sandbox.port(), Random(f"{options.seed} provider")))
-    gateway = start_gateway(sandbox, engine, provider, postgres)
+    gateway = make_gateway(sandbox, engine, provider, postgres)
+    clock, disk = WallClock(gateway), SmallDisk(gateway, DISK_SIZE) if engine == "file" else None
+    gateway.start()
     ballast = load_ballast(gateway, min(options.kills // 10, BALLAST_BATCHES))
     traffic = sandbox.own(Traffic(gateway, options.rate, options.seed))
-    killer = Killer(gateway, postgres, provider, traffic)
+    killer = Killer(gateway, postgres, provider, traffic, clock, disk)
     kills = plan(Random(options.seed), options.kills, SERVICES + (POSTGRES,) * bool(postgres))
 
     for number, kill in enumerate(kills, 1):
@@ -125,12 +135,15 @@ def run(sandbox, engine, options):
             print(f"{engine}: {number} kills, {len(traffic.messages)} messages", file=sys.stderr)
     killer.await_recovery()
     traffic.finish()
+    provider.relents, calm_since = True, time.monotonic()
     outstanding = drain(gateway, provider, ballast)
+    killer.calm_spells.append((calm_since, time.monotonic()))
     gateway.stop()
 
     return [
         *describe(kills, killer, traffic, provider),
         *checks.delivery(traffic.messages, provider.copies),
+        *checks.progress(traffic.messages, provider.first_tried_at, killer.calm_spells),
         *checks.receipts(traffic.messages, traffic.receipts()),
         *checks.duplicates(provider.copies),
         checks.none_of("Queues that did not drain", outstanding),

@@ -2,13 +2,15 @@
 
 import collections
 import itertools
+import math
 from statistics import median_high
 from typing import NamedTuple
 
-from messages import MOST_PARTS, is_deliverable
+from messages import MOST_PARTS, is_deliverable, trouble_of
 from provider import WINDOW
 
 MOST_DUPLICATES = 2 * WINDOW + MOST_PARTS
+LONGEST_WAIT = 5  # seconds, of which the parts of an unfinished group are held for 3
 FEWEST_SAMPLES = 32
 # How much more a service may hold late than early: this much, or a twentieth if that is more.
 SLACK = {"memory": 256, "descriptors": 2}
@@ -59,6 +61,20 @@ def delivery(messages, copies):
     yield none_of("Parts with wrong bytes", [
         f"to {recipient}: {copy}" for recipient, found in copies.items() for copy in found
         if recipient not in sent or not is_faithful(copy, sent[recipient])])
+
+
+def progress(messages, first_tried_at, calm_spells):
+    """Only the time counts in which every process ran and had its disk."""
+    def calm_wait(message):
+        since, until = message.acknowledged_at, first_tried_at.get(message.recipient, math.inf)
+        return sum(max(min(end, until) - max(start, since), 0) for start, end in calm_spells)
+
+    waits = {name(message): calm_wait(message) for message in messages
+             if message.ids and not trouble_of(message.recipient)}
+    late = tuple(what for what, wait in waits.items() if wait > LONGEST_WAIT)
+    yield Row("Longest wait of a message for a healthy recipient",
+              f"{max(waits.values(), default=0):.1f} s", f"<= {LONGEST_WAIT} s",
+              bool(late), late[:5])
 
 
 def receipts(messages, told):

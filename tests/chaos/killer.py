@@ -35,10 +35,15 @@ def sample(pid):
 
 
 class Killer:
-    def __init__(self, gateway, postgres, provider, traffic):
+    def __init__(self, gateway, postgres, provider, traffic, clock, disk):
+        """`disk` is None unless the store is on files."""
         self.deaths = []
         self.samples = collections.defaultdict(list)  # of each service, while it was spared
         self.recoveries = []  # the seconds from a restart until messages flowed again
+        self.calm_spells = []  # each (start, end) of a time in which nothing was wrong
+        self.disk_fills = 0
+        self._clock = clock
+        self._disk = disk
         self._gateway = gateway
         self._postgres = postgres
         self._provider = provider
@@ -55,6 +60,7 @@ class Killer:
                 Death(name, STARTED[name] not in self._process(name).log(), *in_flight))
         self._provider.dispatcher_life += "dispatcher" in kill.victims
 
+        self._step_clock(kill, before=False)
         time.sleep(kill.outage)
         for name in kill.victims:
             self._postgres.spawn() if name == POSTGRES else self._gateway.spawn(name)
@@ -67,12 +73,25 @@ class Killer:
             time.sleep(kill.delay)
             return
         self.await_recovery()
+        if kill.full_disk and self._disk:
+            self._disk.fill()
+            self.disk_fills += 1
+            time.sleep(kill.full_disk)
+            self._disk.clear()
+            self._await_flow()
+        self._step_clock(kill, before=True)
+        calm_since = time.monotonic()
         time.sleep(kill.delay)
         self._sample(kill.spared)
         self._await_submits()
+        self.calm_spells.append((calm_since, time.monotonic()))
         if kill.stall and (stalled := [name for name in kill.victims if name in STORAGE]):
             self._freeze(stalled)
             time.sleep(kill.stall)
+
+    def _step_clock(self, kill, before):
+        if kill.clock_error is not None and before == (kill.steps_before and not kill.starting):
+            self._clock.set(kill.clock_error)
 
     def _sample(self, name):
         if name:
@@ -83,10 +102,13 @@ class Killer:
         return self._postgres.process if name == POSTGRES else self._gateway[name]
 
     def await_recovery(self):
+        self._await_flow()
+        self.recoveries.append(time.monotonic() - self._restarted_at)
+
+    def _await_flow(self):
         for name in (POSTGRES,) * bool(self._postgres) + SERVICES:
             wait_until(lambda: self._is_ready(name), f"{name} to be ready again", timeout=60)
         self._await_submits()
-        self.recoveries.append(time.monotonic() - self._restarted_at)
 
     def _await_submits(self):
         def submitting():

@@ -1,4 +1,4 @@
-"""Who is killed, and when. It follows from the seed alone.
+"""Who is killed, when, and what else goes wrong then. It follows from the seed alone.
 
 Each phase of a run but the last spares one service, which therefore lives through many deaths of
 the others and would show what it leaks. The stage-store's memory takes the longest to settle.
@@ -21,6 +21,9 @@ class Kill:
     delay: float  # from the first line that `starting` logs, or else from the gateway's recovery
     stall: float  # for so long its victims in STORAGE hang first, while uncommitted work piles up
     outage: float
+    clock_error: int | None = None  # the wall clock is set so many seconds ahead, before or after
+    steps_before: bool = False
+    full_disk: float = 0  # for so long another program has all of the disk, before the kill
 
 
 def draw_victims(random, candidates, first):
@@ -50,4 +53,9 @@ def plan(random, count, processes):
             delay=0.001 * 100 ** random.random() if starting else random.uniform(0.1, 0.9),
             stall=random.uniform(0.05, 0.3) if not starting and random.random() < 0.4 else 0,
             outage=LONG_OUTAGE if random.random() < long_odds else random.uniform(0, 0.2)))
+    for kill in random.sample(kills, (count + 4) // 5):
+        kill.clock_error = random.choice([0, 5, 3600, 7200]) * random.choice([-1, 1])
+        kill.steps_before = random.random() < 0.5
+    for kill in random.sample([kill for kill in kills if not kill.starting], count // 10):
+        kill.full_disk = random.uniform(0.3, 1.5)
     return kills

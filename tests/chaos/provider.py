@@ -8,7 +8,7 @@ import time
 from typing import NamedTuple
 
 from harness import Smsc, smpp
-from messages import is_deliverable
+from messages import is_deliverable, trouble_of
 
 WINDOW = 30
 ANSWER_DELAY = (0.005, 0.035)
@@ -16,6 +16,7 @@ SLOW_ANSWER_DELAY = (0.2, 1.5)  # of one submit in 300, which outlasts a restart
 RECEIPT_DELAY = (0.02, 0.3)  # so a few overtake their answer
 RECEIPT_WINDOW = 500
 RESEND_DELAY = 0.2
+TROUBLE_LASTS = 20  # for a recipient, so that hundreds of them wait at any time
 TICK = 0.004
 
 
@@ -38,11 +39,14 @@ def copy_of(submit, life):
 
 
 class Provider(Smsc):
-    """Whatever it has read is accepted and gets a receipt, even if the answer finds no link."""
+    """What it has read and not refused gets a receipt, even if the answer finds no link."""
 
     def __init__(self, port, random):
         self.dispatcher_life = 0  # raised between each kill and the next start
         self.copies = collections.defaultdict(list)  # by recipient
+        self.first_tried_at = {}  # by recipient
+        self.refusals = 0
+        self.relents = False  # and refuses nothing more
         self.receipts_resent = 0
         self._random = random
         self._lock = threading.Lock()
@@ -73,6 +77,9 @@ class Provider(Smsc):
     def _take(self, link, pdu):
         with self._lock:
             if pdu.command == smpp.SUBMIT_SM:
+                if status := self._refusal(pdu.message):
+                    self.refusals += 1
+                    return pdu.response(status=status)
                 self._accept_submit(link, pdu)
                 return b""
             if pdu.command == smpp.DELIVER_SM | smpp.RESPONSE:
@@ -82,6 +89,13 @@ class Provider(Smsc):
                 return b""
         if pdu.command in smpp.BINDS:
             link.life = self.dispatcher_life
+        return None
+
+    def _refusal(self, submit):
+        now, copy = time.monotonic(), copy_of(submit, 0)
+        since = self.first_tried_at.setdefault(submit.destination, now)
+        if copy.number == copy.total and now < since + TROUBLE_LASTS and not self.relents:
+            return trouble_of(submit.destination)
         return None
 
     def _accept_submit(self, link, pdu):

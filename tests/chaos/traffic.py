@@ -21,6 +21,7 @@ from messages import UCS2, compose
 SENDERS_PER_DOOR = 6
 RETRY_PAUSE = 0.05
 LONGEST_CATCH_UP = 1
+REFUSALS = (smpp.ESME_RSYSERR, smpp.ESME_RMSGQFUL)
 OUTCOMES = {"1": "delivered", "2": "failed", "DELIVRD": "delivered", "UNDELIV": "failed"}
 
 
@@ -94,7 +95,10 @@ class JsonSender(WebSender):
         while self.traffic.await_connection(self):
             if answer := self._request("POST", "/v1/messages", body, headers):
                 for message, result in zip(messages, json.loads(answer)["messages"], strict=True):
-                    message.acknowledge(result["id"])
+                    if "id" in result:
+                        message.acknowledge(result["id"])
+                    else:
+                        assert result["error"]["status"] == 503, result
                 return
             time.sleep(RETRY_PAUSE)
 
@@ -146,9 +150,9 @@ class SmppSender(Sender):
             if response is None:
                 self.events["unanswered"] += 1
             elif response.status == smpp.ESME_ROK:
-                message.ids[number] = response.message_id
+                message.acknowledge(response.message_id, number)
             else:
-                assert response.status == smpp.ESME_RSYSERR, f"a submit got {response}"
+                assert response.status in REFUSALS, f"a submit got {response}"
                 self.events["refused"] += 1
 
 

@@ -55,6 +55,14 @@ def test_a_message_must_arrive_whole_and_unchanged(copies, failed):
     assert failures(checks.delivery([MESSAGE], {RECIPIENT: copies})) == failed
 
 
+@pytest.mark.parametrize("calm_spells, failed", [
+    ([(0, 3), (50, 52), (70, 99)], []),
+    ([(0, 3), (50, 53)], ["Longest wait of a message for a healthy recipient"]),
+])
+def test_a_message_must_leave_soon_while_nothing_is_wrong(calm_spells, failed):
+    assert failures(checks.progress([MESSAGE], {RECIPIENT: 60}, calm_spells)) == failed
+
+
 @pytest.mark.parametrize("told, failed", [
     ([("id", "delivered")] * 2, []),
     ([], ["Acknowledged messages without a final receipt"]),
