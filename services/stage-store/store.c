@@ -37,12 +37,26 @@ static void refuse(const struct store *store, struct call *call)
     answer(call);
 }
 
+/*
+ * Ingress cancels what it refused during a stall. Kept for the next step, that call comes before
+ * the router's, and so finds the messages of a late commit unsent.
+ */
+static bool waits_out_a_stall(const struct store *store, const struct call *call)
+{
+    const struct rpc_cancel_request *cancel = call->request;
+    return store->report.outage.kind == ERROR_NONE && call->method == RPC_METHOD_CANCEL &&
+           cancel->owner.login.size == 0 && call->deadline > clock_monotonic();
+}
+
 static void refuse_arrived(struct store *store)
 {
     struct call *call, *next;
-    DL_FOREACH_SAFE(store->arrived, call, next)
-        refuse(store, call);
-    store->arrived = NULL;
+    DL_FOREACH_SAFE(store->arrived, call, next) {
+        if (!waits_out_a_stall(store, call)) {
+            DL_DELETE(store->arrived, call);
+            refuse(store, call);
+        }
+    }
 }
 
 static void on_gathered(uv_check_t *check)
@@ -170,7 +184,7 @@ static void step(struct store *store)
 
 void store_submit(struct store *store, struct store_call *submitted)
 {
-    if (readiness_outage(store) != NULL) {
+    if (readiness_outage(store) != NULL && !waits_out_a_stall(store, &submitted->call)) {
         refuse(store, &submitted->call);
         return;
     }

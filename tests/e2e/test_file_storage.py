@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import BIN, smpp, wait_until
-from harness.storage import storage_check
+from harness.storage import storage_check, wait_until_sent
 from harness.waiting import timed
 
 STORE = "stage-store"
@@ -55,6 +55,19 @@ def test_every_acknowledgement_waits_for_the_sync_of_its_message(gateway):
         calls = [line for line in trace.read_text().splitlines() if "sendium.db-wal" in line]
         written = next(i for i, call in enumerate(calls) if "pwrite64(" in call and text in call)
         assert any("sync(" in call and "= 0" in call for call in calls[written:])
+
+
+def test_a_message_that_was_refused_during_its_slow_sync_is_not_sent(gateway, smsc):
+    start_traced_store(gateway, "delay_exit=6s:when=10")
+    gateway.start("ingress")
+    accepted = []
+    while gateway.sendsms(text=f"m{len(accepted)}").status == 202:
+        accepted.append(f"m{len(accepted)}")
+    gateway.start("router", "dispatcher")
+
+    gateway["ingress"].wait_for_log("had been refused: 1 were cancelled")
+    wait_until_sent(gateway)
+    assert smsc.texts() == dict.fromkeys(accepted, 1)
 
 
 def test_a_failing_sync_refuses_and_the_store_recovers_by_itself(gateway, smsc):
