@@ -67,6 +67,7 @@ struct exporter {
     struct progress progress;
     uint64_t examined;
     uint64_t exported;
+    int64_t dropped_until; /* as it was before the first page */
     bool overtaken;
     bool reader_left;
 };
@@ -192,6 +193,8 @@ static bool fetch_page(struct exporter *exporter, struct rpc_list_finished_respo
     }
     exporter->request.after = page->after;
     exporter->request.before = page->before;
+    if (exporter->examined == 0)
+        exporter->dropped_until = page->dropped_until;
     exporter->examined += page->examined;
     exporter->overtaken |= page->overtaken;
     return true;
@@ -236,17 +239,31 @@ static bool stream(struct exporter *exporter, struct error *error)
                 "for sendium.dlr.retention or sendium.dlr.capacity, or in a restart on memory");
 }
 
-/* No failure, as nothing need have finished so long ago. An export without a range asks for less.
- */
-static void warn_of_retention(const struct invocation *invocation,
-                              const struct rpc_list_finished_request *asked, int64_t kept_since)
+/* An export without a range asks only for what is kept. */
+static bool asks_for(const struct invocation *invocation,
+                     const struct rpc_list_finished_request *asked, int64_t kept_since)
 {
-    if (invocation->values[OPTION_SINCE] ? asked->after.at < kept_since
-                                         : asked->before <= kept_since)
+    return invocation->values[OPTION_SINCE] ? asked->after.at < kept_since
+                                            : asked->before <= kept_since;
+}
+
+static bool check_range(const struct invocation *invocation, const struct exporter *exporter,
+                        const struct rpc_list_finished_request *asked, int64_t now,
+                        struct error *error)
+{
+    if (exporter->dropped_until != 0 && asks_for(invocation, asked, exporter->dropped_until + 1))
+        return FAIL(error, ERROR_CONFLICT,
+                    "some are missing: statuses that finished up to %s were dropped, for "
+                    "sendium.dlr.retention, sendium.dlr.capacity or room on the disk",
+                    clock_format(exporter->dropped_until).text);
+
+    int64_t kept_since = now - exporter->store.config->settings.dlr.retention;
+    if (asks_for(invocation, asked, kept_since))
         (void)fprintf(stderr,
                       "warning: statuses are kept only for sendium.dlr.retention, so the export "
                       "lacks whatever finished before %s\n",
                       clock_format(kept_since).text);
+    return true;
 }
 
 static enum exit_status export_finished(const struct invocation *invocation)
@@ -259,9 +276,8 @@ static enum exit_status export_finished(const struct invocation *invocation)
     bool done = read_options(invocation, now, &asked, &error) &&
                 store_open(&exporter.store, invocation->directory, &error);
     exporter.request = asked;
-    done = done && stream(&exporter, &error);
-    if (done)
-        warn_of_retention(invocation, &asked, now - exporter.store.config->settings.dlr.retention);
+    done = done && stream(&exporter, &error) &&
+           check_range(invocation, &exporter, &asked, now, &error);
     store_close(&exporter.store);
     buffer_free(&exporter.out);
     return done ? EXIT_DONE : command_fail(invocation, &error);

@@ -1,6 +1,10 @@
 """A command does not report more than it did or knows."""
 
-from harness import BIN
+import pytest
+
+from harness import BIN, wait_until
+from harness.backlog import records
+from harness.storage import wait_until_sent
 
 SEND = ("send", "--to", "306900000001", "--text", "hello")
 
@@ -11,6 +15,22 @@ def test_an_export_says_when_its_range_begins_before_the_retention(gateway):
                                 ("--since", "7d", False), ("--until", "1h", False)]:
         result = gateway.command("export", option, time)
         assert ("sendium.dlr.retention" in result.stderr) == warns, (option, time)
+
+
+@pytest.mark.parametrize("setting, value", [("retention", "1s"), ("capacity", 3)])
+def test_an_export_fails_if_statuses_in_its_range_were_dropped(gateway, smsc, setting, value):
+    gateway.use_profile("file/file/file").settings[f"sendium.dlr.{setting}"] = value
+    gateway.start()
+    for _ in range(5):
+        gateway.send()
+        wait_until_sent(gateway)
+    wait_until(lambda: records(gateway, "finished") <= 3, "statuses to be dropped")
+    gateway.restart("stage-store")
+
+    result = gateway.command("export", "--since", "1h")
+
+    assert result.returncode == 1 and "some are missing" in result.stderr
+    assert gateway.command("export").returncode == 0
 
 
 def test_resume_fails_if_the_file_pauses_the_provider_too(gateway):

@@ -93,6 +93,7 @@ def test_messages_that_fill_the_disk_have_room_to_expire(gateway, smsc, sandbox,
     clock.set(2 * HOUR)
 
     wait_until(lambda: records(gateway, "outbox") == accepted, "every message to expire", 60)
+    assert records(gateway, "finished") == accepted
     assert storage_errors(gateway) == 0 and disk.free() > 2 << 20
 
 

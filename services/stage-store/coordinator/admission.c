@@ -95,13 +95,6 @@ static bool is_known(struct coordinator *coordinator, struct message_id id,
     return sources_contain(coordinator, id) || statuses_find(coordinator, id) != NULL;
 }
 
-bool admission_fits(struct coordinator *coordinator, size_t size, bool wants_receipt,
-                    struct error *error)
-{
-    struct demand demand = {true, wants_receipt, room_weigh_record(coordinator, size)};
-    return shares_allow(coordinator, NULL, demand, error);
-}
-
 static bool has_room(struct coordinator *coordinator, const struct candidate *candidate,
                      struct error *error)
 {
@@ -116,6 +109,7 @@ static bool has_room(struct coordinator *coordinator, const struct candidate *ca
     if (max_queued > 0 && (uint64_t)party->holds[SHARE_MESSAGES].value >= max_queued)
         return FAIL(error, ERROR_CAPACITY, "this login has too many messages queued (maxQueued)");
     struct demand demand = {.is_message = true,
+                            .has_own_limit = max_queued > 0,
                             .needs_receipt_store = envelope_has_listener(&candidate->envelope),
                             .bytes = candidate->bytes};
     return shares_allow(coordinator, party, demand, error);

@@ -6,10 +6,6 @@
 
 void admission_admit(struct coordinator *coordinator, struct call *call);
 
-/* Whether the store's bounds leave room for a message of `size` bytes. Otherwise ERROR_CAPACITY. */
-MUST_CHECK bool admission_fits(struct coordinator *coordinator, size_t size, bool wants_receipt,
-                               struct error *error);
-
 /* Puts a message into pending, due at its own not-before time or at `held_until` if that is later.
  */
 void admission_store(struct coordinator *coordinator, const struct envelope *envelope,

@@ -75,6 +75,7 @@ void finished_list(struct coordinator *coordinator, struct call *call)
     int64_t before = MIN(from_wall_clock(coordinator, request->before), coordinator->now);
     response->before = to_wall_clock(coordinator, before);
     response->after = request->after;
+    response->dropped_until = to_wall_clock(coordinator, coordinator->sweeps.dropped_until.value);
     response->overtaken = was_overtaken(coordinator, request->after.id);
 
     struct position after = {.due = from_wall_clock(coordinator, request->after.at),

@@ -12,10 +12,12 @@ void recovery_init_epoch(struct coordinator *coordinator)
     links_init(&coordinator->links);
     statuses_init(&coordinator->statuses);
     coordinator->sweeps = (struct sweeps){0};
+    tally_init(&coordinator->sweeps.dropped_until, STAGE_RECEIPTS, LEDGER_DROPPED);
 }
 
 void recovery_free_epoch(struct coordinator *coordinator)
 {
+    tally_free(&coordinator->sweeps.dropped_until);
     sessions_free(coordinator);
     claims_free(&coordinator->claims);
     holdings_free(&coordinator->unmatched.holdings);
@@ -60,6 +62,7 @@ static void restore_entry(struct coordinator *coordinator, const struct backend 
         &coordinator->statuses.finished,
         &coordinator->statuses.unmatched,
         &coordinator->links.routed,
+        &coordinator->sweeps.dropped_until,
         &coordinator->room.promised_to_messages,
         &coordinator->room.promised_to_statuses,
     };

@@ -2,6 +2,7 @@
 
 enum {
     ORDINARY_MESSAGE_BYTES = 2048,
+    FEWEST_MESSAGES_TO_SHARE = 100,
 };
 
 static const struct {
@@ -135,12 +136,14 @@ static int64_t held_by(const struct party *party, enum share share)
 static struct bound message_bound(const struct coordinator *coordinator, const struct party *party,
                                   struct demand demand)
 {
+    int64_t capacity = coordinator->settings->sms.pending_capacity;
+    bool is_shared_out = !demand.has_own_limit && capacity >= FEWEST_MESSAGES_TO_SHARE;
     return (struct bound){
         "sendium.sms.pending.capacity",
         "the store is full",
         .wanted = demand.is_message,
-        .left = coordinator->settings->sms.pending_capacity - coordinator->sources.depth.value,
-        .held = held_by(party, SHARE_MESSAGES),
+        .left = capacity - coordinator->sources.depth.value,
+        .held = is_shared_out ? held_by(party, SHARE_MESSAGES) : 0,
     };
 }
 
@@ -215,7 +218,8 @@ int64_t shares_room_for(const struct coordinator *coordinator, int64_t bytes)
     return bytes + (held + bytes) / SHARE_RATIO + 1;
 }
 
-static const struct demand ordinary_message = {true, true, ORDINARY_MESSAGE_BYTES};
+static const struct demand ordinary_message = {
+    .is_message = true, .needs_receipt_store = true, .bytes = ORDINARY_MESSAGE_BYTES};
 
 bool shares_are_open(struct coordinator *coordinator, struct error *error)
 {

@@ -40,6 +40,7 @@ struct shares {
 /* What one more message or outbox item would take. */
 struct demand {
     bool is_message;
+    bool has_own_limit; /* the operator has said how many messages this login may queue */
     bool needs_receipt_store;
     int64_t bytes;
 };

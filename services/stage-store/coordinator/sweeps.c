@@ -91,6 +91,8 @@ static void remove_status(struct coordinator *coordinator, const struct status_r
 {
     STORE(&coordinator->storage, receipts, remove_status, record->id);
     tally_add(coordinator, &coordinator->statuses.finished, -1);
+    struct tally *dropped_until = &coordinator->sweeps.dropped_until;
+    tally_add(coordinator, dropped_until, MAX(record->due - dropped_until->value, 0));
     multipart_drop_aliases(coordinator, record);
     /* A status is what makes a late retry of its admission harmless. */
     if (coordinator->now - record->due < ADMISSION_RETRY_WINDOW) {

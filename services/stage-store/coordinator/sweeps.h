@@ -5,7 +5,7 @@
 #pragma once
 
 #include "coordinator/named_times.h"
-#include "coordinator/storage.h"
+#include "coordinator/tally.h"
 
 struct coordinator;
 
@@ -14,7 +14,8 @@ struct coordinator;
 struct sweeps {
     int64_t next_at;        /* on the monotonic clock */
     int64_t next_outbox_at; /* likewise */
-    unsigned running;       /* a bit for each sweep that has more to do */
+    struct tally dropped_until;
+    unsigned running; /* a bit for each sweep that has more to do */
 
     /* Cursors. The first passes over claimed work, and the third over pending messages. */
     struct position expired;

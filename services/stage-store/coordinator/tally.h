@@ -17,6 +17,7 @@
 #define LEDGER_WORK "work"           /* state, priority, destination, pool */
 #define LEDGER_AWAITED "awaited"     /* statuses that are not finished */
 #define LEDGER_FINISHED "finished"   /* statuses that are */
+#define LEDGER_DROPPED "dropped"     /* when the latest of those that were removed had finished */
 #define LEDGER_UNMATCHED "unmatched" /* receipts */
 #define LEDGER_OUTBOX "outbox"       /* endpoint */
 #define LEDGER_HANDOFFS "handoffs"   /* the data is the ids in the last commit with handoffs */
