@@ -17,7 +17,6 @@ static const char connection_settings[] = "PRAGMA journal_mode = WAL;"
                                           "PRAGMA secure_delete = ON;"
                                           "PRAGMA temp_store = MEMORY;"
                                           "PRAGMA cache_size = -12000;"
-                                          "PRAGMA journal_size_limit = 33554432;"
                                           "PRAGMA busy_timeout = 2000;";
 
 bool database_failure(sqlite3 *database, struct error *error)

@@ -11,6 +11,7 @@
 #include "config/settings.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -272,6 +273,18 @@ static bool is_absent(const char *directory)
     return absent;
 }
 
+/* A log that a large transaction made longer shrinks again, or it would keep part of the reserve.
+ */
+static bool bound_log(struct file *file, struct error *error)
+{
+    sqlite3_wal_autocheckpoint(file->database, (int)log_pages(file));
+    char *pragma =
+        string_format("PRAGMA journal_size_limit = %" PRId64, log_pages(file) * PAGE_BYTES * 3 / 2);
+    bool done = sqlite3_exec(file->database, pragma, NULL, NULL, NULL) == SQLITE_OK;
+    free(pragma);
+    return done || database_failure(file->database, error);
+}
+
 static struct backend *open_file(const struct settings *settings, struct error *error)
 {
     if (settings->storage.must_exist && is_absent(settings->storage.path)) {
@@ -289,10 +302,8 @@ static struct backend *open_file(const struct settings *settings, struct error *
     free(lock_path);
     free(path);
 
-    if (file->database != NULL && prepare_all(file, error)) {
-        sqlite3_wal_autocheckpoint(file->database, (int)log_pages(file));
+    if (file->database != NULL && prepare_all(file, error) && bound_log(file, error))
         return &file->engine.backend;
-    }
     close_file(&file->engine.backend);
     return NULL;
 }
