@@ -52,6 +52,27 @@ def test_two_recipients_with_one_id_each_get_their_own_outcome(durable, smsc, ca
     assert dict(told(callbacks, 2)) == {alice: "delivered", bob: "failed"}
 
 
+@pytest.mark.parametrize("profile", FULLY_DURABLE)
+def test_thousands_with_one_id_each_get_their_own_outcome(durable, smsc, callbacks, profile):
+    smsc.receipts, smsc.on_submit = None, give_id_900
+    durable.start()
+    for first in (0, 1000):
+        json_api.accepted(json_api.post(durable, [
+            json_api.message(to=f"447700{number:06}", reference=f"{number}",
+                             callback_url=callbacks.url("/"))
+            for number in range(first, first + 1000)]))
+    chosen = smsc.wait_for(2000)[::-40]
+
+    expected = {}
+    for index, message in enumerate(chosen):
+        stat, status = [("DELIVRD", "delivered"), ("UNDELIV", "failed")][index % 2]
+        smsc.send_receipt(message, stat)
+        expected[str(int(message.destination[-6:]))] = status
+
+    events = [json.loads(call.body) for call in callbacks.wait_for(len(chosen))]
+    assert {event["reference"]: event["status"] for event in events} == expected
+
+
 def test_a_receipt_before_its_response_is_not_given_to_another_recipient(gateway, smsc, callbacks):
     def answer_only_alice(message):
         give_id_900(message)

@@ -114,6 +114,19 @@ static int64_t receipt_deadline(const struct coordinator *coordinator,
                expiry_of(coordinator, envelope) + MIN(timeout, EXPIRY_MARGIN));
 }
 
+bool handoff_extend_wait(struct coordinator *coordinator, struct status *status)
+{
+    struct envelope summary;
+    struct error error;
+    if (!envelope_decode(status->content.envelope, &summary, &error) ||
+        summary.expiry_is_relative ||
+        from_wall_clock(coordinator, summary.expires_at) <= coordinator->now)
+        return false;
+    status->deadline = receipt_deadline(coordinator, &summary);
+    status->changed = true;
+    return true;
+}
+
 struct status *handoff_obtain_status(struct coordinator *coordinator,
                                      const struct envelope *envelope)
 {

@@ -15,6 +15,12 @@ void handoff_record(struct coordinator *coordinator, const struct envelope *enve
 struct status *handoff_obtain_status(struct coordinator *coordinator,
                                      const struct envelope *envelope);
 
+/*
+ * Moves the deadline of a message that is still valid, as after the wall clock has stepped back or
+ * if an earlier release set it. False if its validity has passed.
+ */
+bool handoff_extend_wait(struct coordinator *coordinator, struct status *status);
+
 /* NULL unless that destination has ended. */
 const struct rpc_handoff *handoff_find(const struct status *status, struct bytes destination,
                                        uint32_t generation);

@@ -188,6 +188,8 @@ void receipts_match_early(struct coordinator *coordinator)
 
 void receipts_give_up(struct coordinator *coordinator, struct status *status)
 {
+    if (handoff_extend_wait(coordinator, status))
+        return;
     struct rpc_event event = {0};
     EACH(handoff, status->content.handoffs) {
         if (handoff->reports)

@@ -15,5 +15,5 @@ struct rpc_receipt_result *receipts_resolve(struct coordinator *coordinator,
 /* Applies the held receipts of the parts that this step has correlated. */
 void receipts_match_early(struct coordinator *coordinator);
 
-/* Ends a status whose receipt never came. */
+/* Ends a status whose receipt never came, unless the provider may still deliver. */
 void receipts_give_up(struct coordinator *coordinator, struct status *status);

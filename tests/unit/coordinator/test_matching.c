@@ -159,7 +159,7 @@ Test(matching, a_crowd_for_one_recipient_needs_no_addresses_until_there_is_anoth
     cr_assert_eq(bench_report().description.unmatched_receipts, 1);
 }
 
-Test(matching, a_receipt_is_awaited_until_after_the_validity)
+static struct message_id sent_valid_for_an_hour(void)
 {
     bench.settings.dlr.timeout = MINUTE;
     struct envelope envelope = message();
@@ -167,10 +167,19 @@ Test(matching, a_receipt_is_awaited_until_after_the_validity)
     admit(envelope);
     route_all("a");
     complete(envelope.id, ALICE, PARTS(ID));
-    bench_wait(HOUR + MINUTE / 2);
-    cr_assert_eq(progress(envelope.id), RPC_PROGRESS_SUBMITTED);
-    bench_wait(MINUTE);
-    cr_assert_eq(progress(envelope.id), RPC_PROGRESS_UNKNOWN);
+    return envelope.id;
+}
+
+Test(matching, a_receipt_is_awaited_until_after_the_validity_wherever_the_wall_clock_puts_that)
+{
+    for (int64_t step = 0; step <= HOUR; step += HOUR) {
+        struct message_id id = sent_valid_for_an_hour();
+        bench.clock_error = -step;
+        bench_wait(step + HOUR + MINUTE / 2);
+        cr_assert_eq(progress(id), RPC_PROGRESS_SUBMITTED);
+        bench_wait(MINUTE);
+        cr_assert_eq(progress(id), RPC_PROGRESS_UNKNOWN);
+    }
 }
 
 Test(matching, a_late_receipt_corrects_unknown_and_spares_a_later_use_of_its_id)
