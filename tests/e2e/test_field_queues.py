@@ -120,9 +120,11 @@ def test_case_31_at_the_limit_new_work_is_refused_and_the_old_drains(gateway, sm
     smsc.close()
     gateway.settings["sendium.sms.pending.capacity"] = 200
     load = HttpLoad(gateway.start(), 300).wait()
-    assert len(load.acknowledged) == 200 and set(load.refused.values()) == {503}
+    assert len(load.acknowledged) == 180 and set(load.refused.values()) == {503}
+    assert gateway.bind().submit("of another login").status == smpp.ESME_ROK
     smsc.start()
-    assert smsc.wait_for_texts(load.acknowledged) == dict.fromkeys(load.acknowledged, 1)
+    texts = [*load.acknowledged, "of another login"]
+    assert smsc.wait_for_texts(texts) == dict.fromkeys(texts, 1)
     wait_until(lambda: gateway.sendsms().status == 202, "admission to reopen")
 
 

@@ -132,10 +132,10 @@ static const char *status_word(const struct rpc_event *event)
     default:
         break;
     }
-    /* From a provider, DELETED and UNKNOWN are failures like any other. */
+    /* From a provider, DELETED is a failure like any other. */
     if (!event->from_receipt && event->state == RPC_STATE_DELETED)
         return "cancelled";
-    return !event->from_receipt && event->state == RPC_STATE_UNKNOWN ? "unknown" : "failed";
+    return event->state == RPC_STATE_UNKNOWN ? "unknown" : "failed";
 }
 
 static void post_receipt(struct webhook_request *request, const struct rpc_outbox_item *item,

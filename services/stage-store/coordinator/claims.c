@@ -33,12 +33,6 @@ bool claims_dispatcher_holds(const struct coordinator *coordinator, const struct
     return claim != NULL && claim->holder->link != NULL;
 }
 
-uint32_t claims_count_attempts(const struct coordinator *coordinator, const struct work *work)
-{
-    (void)coordinator;
-    return work->attempts;
-}
-
 bool claims_hold_lost(const struct coordinator *coordinator, struct message_id id)
 {
     if (coordinator->claims.lost == 0)

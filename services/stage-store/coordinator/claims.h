@@ -58,8 +58,6 @@ struct claim *claims_find_work(const struct coordinator *coordinator, const stru
 bool claims_hold_work(const struct coordinator *coordinator, const struct work *work);
 bool claims_dispatcher_holds(const struct coordinator *coordinator, const struct work *work);
 
-uint32_t claims_count_attempts(const struct coordinator *coordinator, const struct work *work);
-
 /* Whether a dispatcher holds work of the message that has since been lost or moved. */
 bool claims_hold_lost(const struct coordinator *coordinator, struct message_id id);
 

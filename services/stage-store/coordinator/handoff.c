@@ -43,13 +43,9 @@ static void tell(struct coordinator *coordinator, const struct status *status,
 {
     if ((envelope->receipt_events & event.kind) == 0)
         return;
-    /* A receipt quotes the start of the text, and a JSON callback has no use for its words. It
-     * calls every bad end that a receipt tells "failed", so an unknown one is told as our own. */
-    if (envelope->origin == ORIGIN_JSON && event.from_receipt) {
-        event.from_receipt = event.state != RPC_STATE_UNKNOWN;
-        event.text =
-            event.from_receipt ? (struct bytes){0} : BYTES("the provider does not know its fate");
-    }
+    /* A receipt quotes the start of the text, and a JSON callback has no use for its words. */
+    if (envelope->origin == ORIGIN_JSON && event.from_receipt)
+        event.text = (struct bytes){0};
     event.envelope = status->content.envelope;
     event.occurred_at = to_wall_clock(coordinator, coordinator->now);
     event.message_id = status->id;

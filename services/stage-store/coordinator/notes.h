@@ -1,7 +1,7 @@
 /*
  * Pending's notes, as this step sees them. Their keys begin with a letter that says what they are:
  * 'a' for an alias, here, 'd' for a doubt, 'g' for an open multipart group, 'i' for an idempotency
- * key and 'k' for a count of what those keys hold.
+ * key, 'k' for a count of what those keys hold and 'l' for a late receipt.
  *
  * An alias is an id that was admitted but names no source: a part that was joined, a repeated part,
  * or a message whose status was evicted while its admission could still be retried.

@@ -267,7 +267,6 @@ static enum rpc_result transfer(struct coordinator *coordinator, const struct rp
     struct work changed = *work;
     int64_t waited = message_age(coordinator, work->id);
     changed.due = turn_after(coordinator, MIN(MAX(waited / 4, SECOND), MINUTE));
-    changed.attempts = claims_count_attempts(coordinator, work);
     work_transfer(coordinator, work, &changed);
     return valid ? RPC_RESULT_OK : RPC_RESULT_INVALID;
 }
