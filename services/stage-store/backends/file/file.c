@@ -19,6 +19,7 @@ enum {
     PAGE_BYTES = 4096,
     SHORTEST_LOG = 250, /* pages */
     LONGEST_LOG = 5000,
+    SHORTEST_JOURNAL = 256 * 1024, /* bytes */
 };
 
 struct file {
@@ -303,7 +304,9 @@ static struct backend *open_file(const struct settings *settings, struct error *
     free(path);
 
     if (file->database != NULL && prepare_all(file, error) && bound_log(file, error))
-        return &file->engine.backend;
+        /* Its rows may take five times their size once they are in their tables. */
+        journal_limit_bytes(&file->engine, (size_t)MAX(file->reserve / 32, SHORTEST_JOURNAL));
+    return &file->engine.backend;
     close_file(&file->engine.backend);
     return NULL;
 }

@@ -199,6 +199,12 @@ void journal_set_bounds(struct sql_engine *engine, struct journal_bounds bounds)
     obtain(engine)->bounds = bounds;
 }
 
+void journal_limit_bytes(struct sql_engine *engine, size_t bytes)
+{
+    struct journal_bounds *bounds = &obtain(engine)->bounds;
+    bounds->bytes = MIN(bounds->bytes, bytes);
+}
+
 static bool load(struct sql_engine *engine)
 {
     struct sql_journal *journal = obtain(engine);

@@ -43,6 +43,9 @@ struct journal_bounds {
 /* In place of the usual ones, so that a test reaches them with a few messages. */
 void journal_set_bounds(struct sql_engine *engine, struct journal_bounds bounds);
 
+/* Lowers the bound in bytes, if it is higher. */
+void journal_limit_bytes(struct sql_engine *engine, size_t bytes);
+
 /* As the engine's write and read. */
 void journal_write(struct sql_engine *engine, enum sql_statement statement,
                    const union sql_value *row);
