@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define SLOW MINUTE /* for a message to wait for a provider that is bound */
+#define SLOW MINUTE                /* for a message to wait for a provider that is bound */
 #define SLOW_INBOUND (10 * SECOND) /* for an inbound message to wait for its webhook */
 #define WHOLE_GATEWAY ((struct bytes){0})
 
@@ -205,7 +205,8 @@ static void examine_share(struct examination *examination, const struct rpc_shar
     struct bytes name = share->party, kind;
     bytes_split(&name, BYTES(":"), &kind);
     bool is_provider = bytes_is(kind, "provider");
-    const char *login = bytes_is(kind, "smpp") ? "messages of SMPP login" : "messages of HTTP login";
+    const char *login =
+        bytes_is(kind, "smpp") ? "messages of SMPP login" : "messages of HTTP login";
     find(examination, "share-full", WHOLE_GATEWAY,
          "New %s %.*s are refused, as it holds nearly all that others have left of the store "
          "(%.*s). Others are served.",

@@ -50,12 +50,13 @@ static bool waits_out_a_stall(const struct store *store, const struct call *call
 
 static void refuse_arrived(struct store *store)
 {
-    struct call *call, *next;
-    DL_FOREACH_SAFE(store->arrived, call, next) {
-        if (!waits_out_a_stall(store, call)) {
-            DL_DELETE(store->arrived, call);
+    struct call *arrived = store->arrived, *call, *next;
+    store->arrived = NULL;
+    DL_FOREACH_SAFE(arrived, call, next) {
+        if (waits_out_a_stall(store, call))
+            DL_APPEND(store->arrived, call);
+        else
             refuse(store, call);
-        }
     }
 }
 

@@ -58,7 +58,7 @@ struct attempt {
     struct message_id message;
     enum callback_rule rule;
     bool is_inbound;
-    uint64_t revision; /* of the providers' URLs, when it began */
+    uint64_t revision;  /* of the providers' URLs, when it began */
     uint32_t failures;  /* before this attempt */
     int64_t started_at; /* in microseconds */
     UT_hash_handle hh;

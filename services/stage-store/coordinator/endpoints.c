@@ -77,9 +77,9 @@ struct bytes endpoint_name_for_url(const struct outbox *outbox, struct arena *ar
     bytes_split(&url, BYTES("://"), &scheme);
     scheme = bytes_head(scheme, LONGEST_SCHEME);
     struct bytes host = host_of(url);
-    struct bytes name =
-        bytes_of(arena_format(arena, "%s:%.*s:%.*s/%.*s", use_names[USE_WEB],
-                              BYTES_ARGUMENTS(scheme), BYTES_ARGUMENTS(host), BYTES_ARGUMENTS(party)));
+    struct bytes name = bytes_of(arena_format(arena, "%s:%.*s:%.*s/%.*s", use_names[USE_WEB],
+                                              BYTES_ARGUMENTS(scheme), BYTES_ARGUMENTS(host),
+                                              BYTES_ARGUMENTS(party)));
     if (outbox_find_endpoint(outbox, name) != NULL || may_have_another(outbox, party))
         return name;
     return endpoint_name(arena, USE_WEB, party);

@@ -96,7 +96,8 @@ static size_t take_item(struct coordinator *coordinator, struct call *call,
 
 /*
  * The part of the room that is open to the endpoint. A call that hangs keeps its place until it
- * times out, so failing web servers never get the second half, and inbound messages have some alone.
+ * times out, so failing web servers never get the second half, and inbound messages have some
+ * alone.
  */
 static size_t room_open_to(const struct outbox_endpoint *endpoint, size_t capacity)
 {
@@ -171,8 +172,9 @@ static bool is_asked_for(const struct outbox_endpoint *endpoint,
                          const struct rpc_claim_outbox_request *request)
 {
     return endpoint->depth.value > 0 &&
-           (endpoint->use == USE_WEB || is_listed(request->providers.items, request->providers.count,
-                                                  endpoint_owner_name(endpoint)));
+           (endpoint->use == USE_WEB ||
+            is_listed(request->providers.items, request->providers.count,
+                      endpoint_owner_name(endpoint)));
 }
 
 /* Makes a page of what was put off due. */
@@ -283,8 +285,8 @@ static void remove_delivered(struct coordinator *coordinator, const struct outbo
 {
     struct outbox_endpoint *endpoint = claim->endpoint;
     endpoint->waiting_since = MAX(endpoint->waiting_since, claim->due);
-    outbox_remove(coordinator, &(struct outbox_record){claim->id, endpoint->name,
-                                                       .content.size = claim->size});
+    outbox_remove(coordinator,
+                  &(struct outbox_record){claim->id, endpoint->name, .content.size = claim->size});
 }
 
 void outbox_settle(struct coordinator *coordinator, struct call *call)

@@ -77,10 +77,9 @@ static void adopt(struct coordinator *coordinator, const struct outbox_endpoint 
     struct envelope envelope;
     if (!open_item(coordinator, from, item, &envelope))
         return;
-    struct bytes to =
-        from->use == USE_FORMER
-            ? outbox_endpoint_for(coordinator, &envelope)
-            : endpoint_name(&coordinator->arena, from->use, party_name(coordinator, &envelope));
+    struct bytes to = from->use == USE_FORMER ? outbox_endpoint_for(coordinator, &envelope)
+                                              : endpoint_name(&coordinator->arena, from->use,
+                                                              party_name(coordinator, &envelope));
     outbox_move(coordinator, item, to, item->due);
 }
 
@@ -120,7 +119,8 @@ static bool end_retention(struct coordinator *coordinator, struct outbox_endpoin
     if (!is_abandoned(coordinator, endpoint))
         return false;
     int64_t too_old = coordinator->now - coordinator->settings->dlr.retention;
-    struct outbox_records page = outbox_list(coordinator, endpoint, (struct position){0}, PAGE_SIZE);
+    struct outbox_records page =
+        outbox_list(coordinator, endpoint, (struct position){0}, PAGE_SIZE);
     size_t dropped = 0;
     for (; dropped < page.count && page.items[dropped].due / 1000 <= too_old; dropped++)
         outbox_remove(coordinator, &page.items[dropped]);
@@ -142,7 +142,8 @@ static void start_clocks(struct coordinator *coordinator, struct outbox_endpoint
         endpoint->wanted_at = coordinator->monotonic;
     if (endpoint->waiting_since == 0) {
         struct outbox_records first = outbox_list(coordinator, endpoint, (struct position){0}, 1);
-        endpoint->waiting_since = MIN(first.count > 0 ? first.items[0].due : NEVER, coordinator->turn);
+        endpoint->waiting_since =
+            MIN(first.count > 0 ? first.items[0].due : NEVER, coordinator->turn);
     }
 }
 

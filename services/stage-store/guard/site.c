@@ -53,7 +53,8 @@ static bool learn(struct site *site, const struct ledger_entry *entry)
     } else if (ledger_entry_is(entry, LEDGER_AWAITED, &subject)) {
         site->outstanding.receipts = entry->number;
     } else if (ledger_entry_is(entry, LEDGER_OUTBOX, &subject)) {
-        site->outstanding.outbox += bytes_starts_with(subject, ENDPOINT_EXHAUSTED) ? 0 : entry->number;
+        site->outstanding.outbox +=
+            bytes_starts_with(subject, ENDPOINT_EXHAUSTED) ? 0 : entry->number;
     } else if (ledger_entry_is(entry, LEDGER_MIGRATING, &subject)) {
         site->migrating = true;
     } else if (ledger_entry_is(entry, LEDGER_LAYOUT, &subject)) {

@@ -191,7 +191,8 @@ static bool take_messages(const struct site *from, const struct site *to, struct
 bool move_pending(const struct site *from, const struct site *to, struct moved *moved,
                   struct error *error)
 {
-    const char *kinds[] = {LEDGER_PAUSED, LEDGER_LEASE, LEDGER_NEWEST, LEDGER_CLOCK, LEDGER_MESSAGE_BYTES, LEDGER_LISTENERS, NULL};
+    const char *kinds[] = {LEDGER_PAUSED,        LEDGER_LEASE,     LEDGER_NEWEST, LEDGER_CLOCK,
+                           LEDGER_MESSAGE_BYTES, LEDGER_LISTENERS, NULL};
     struct pass entries = pass_of(from, to, "moving pauses");
     entries.context = (void *)kinds;
     return take_messages(from, to, moved, error) &&

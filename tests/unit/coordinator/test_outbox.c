@@ -57,7 +57,8 @@ static void post_for(const char *login, int endpoint, int count)
     for (int i = 0; i < count; i++) {
         struct envelope envelope = message();
         envelope.login = bytes_of(login);
-        envelope.callback_url = bytes_of(arena_format(&bench.arena, "http://host-%d/%d", endpoint, i));
+        envelope.callback_url =
+            bytes_of(arena_format(&bench.arena, "http://host-%d/%d", endpoint, i));
         cr_assert_eq(cancel(admit(envelope).id), RPC_RESULT_OK);
     }
 }
@@ -116,7 +117,8 @@ Test(outbox, a_replay_takes_every_logins_items_a_page_at_a_time)
     struct rpc_replay_outbox_request request = {0};
     const struct rpc_replay_outbox_response *first = bench_call(RPC_METHOD_REPLAY_OUTBOX, &request);
     request.mark = first->mark;
-    const struct rpc_replay_outbox_response *second = bench_call(RPC_METHOD_REPLAY_OUTBOX, &request);
+    const struct rpc_replay_outbox_response *second =
+        bench_call(RPC_METHOD_REPLAY_OUTBOX, &request);
     cr_assert(first->more && !second->more);
     cr_assert_eq(first->replayed + second->replayed, 800);
     cr_assert_eq(events(NULL).items.count, 800);
@@ -208,7 +210,8 @@ Test(outbox, a_receipt_posted_after_a_claim_of_the_same_step_is_not_passed_over)
         {RPC_METHOD_REPORT_DELIVERIES,
          &(struct rpc_report_deliveries_request){.inbound = {&item, 1}}},
         {RPC_METHOD_CLAIM_OUTBOX,
-         &(struct rpc_claim_outbox_request){.session = bench.outbox, .limit = 10, .providers = {&inbound.ingress, 1}}},
+         &(struct rpc_claim_outbox_request){
+             .session = bench.outbox, .limit = 10, .providers = {&inbound.ingress, 1}}},
         {RPC_METHOD_SELECT, &(struct rpc_select_request){.session = other->session, .limit = 10}},
     };
     bench_call_together(requests, COUNT_OF(requests));

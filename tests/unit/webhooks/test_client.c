@@ -48,8 +48,8 @@ static struct exchange run(struct exchange exchange)
     uv_loop_init(&loop);
     struct http_client *client = http_client_open(&loop);
     exchange.port = ntohs(address.sin_port);
-    struct http_call call = {.url = url,
-                             .timeouts = {30000, exchange.answer != NULL ? 30000 : 100}, .permits = permits};
+    struct http_call call = {
+        .url = url, .timeouts = {30000, exchange.answer != NULL ? 30000 : 100}, .permits = permits};
     http_client_call(client, &call, on_called, &exchange);
     while (!exchange.done) {
         uv_run(&loop, UV_RUN_NOWAIT);

@@ -32,7 +32,8 @@ TestSuite(request, .init = load_logins, .fini = release);
 static struct http_call build(struct envelope envelope, struct rpc_event event)
 {
     struct http_call call = {0};
-    webhook_request_build(&request, &(struct rpc_outbox_item){.event = event}, &envelope, 1500, &call);
+    webhook_request_build(&request, &(struct rpc_outbox_item){.event = event}, &envelope, 1500,
+                          &call);
     return call;
 }
 
