@@ -42,3 +42,22 @@ def problem(response, status):
     assert ("Retry-After" in response.headers) == (status in (429, 503))
     assert response.json()["status"] == status
     return response.json()
+
+
+def v1(gateway, method, path="", body=None, login=HTTP_LOGIN, port=None):
+    return request(port or gateway.http_port, f"/v1/messages{path}", method,
+                   body and json.dumps(body),
+                   {"Authorization": basic(login), "Content-Type": "application/json"})
+
+
+def post_one(gateway, **fields):
+    """Returns the id of the message, which must be accepted."""
+    return accepted(v1(gateway, "POST", body=message(text="hi") | fields))["id"]
+
+
+def read(gateway, message_id, **options):
+    return v1(gateway, "GET", f"/{message_id}", **options)
+
+
+def cancel(gateway, message_id, **options):
+    return v1(gateway, "DELETE", f"/{message_id}", **options)

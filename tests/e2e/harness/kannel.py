@@ -37,7 +37,8 @@ class Kannel(KannelBoxes):
     """Bound to `smpp_port` as `system_id` once it is made. `link` adds lines to its smsc group."""
 
     def __init__(self, sandbox, smpp_port, system_id, password, link=""):
-        super().__init__(sandbox, (REPOSITORY / "tests/e2e/peers/kannel.conf").read_text(), 1,
+        template = REPOSITORY / "tests/e2e/compatibility/peers/kannel.conf"
+        super().__init__(sandbox, template.read_text(), 1,
                          smpp_port=smpp_port, system_id=system_id, password=password, link=link)
 
     def is_bound(self):

@@ -12,35 +12,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import (BIN, HTTP_LOGIN, REPOSITORY, SMPP_LOGIN, Smsc, is_listening, request, smpp,
-                     wait_until)
+from harness import BIN, REPOSITORY, SMPP_LOGIN, Smsc, is_listening, request, smpp, wait_until
+from harness.json_api import cancel, post_one, read
 from harness.storage import FULLY_DURABLE
 
 OLD, NEW = ("whsec_" + base64.b64encode(bytes([seed]) * 32).decode() for seed in (0xA1, 0xB2))
 FILE = "file/file/file"
 LATER = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(time.time() + 86400))
-
-
-def v1(gateway, method, path="", body=None, login=HTTP_LOGIN, port=None):
-    pair = base64.b64encode(f"{login['systemId']}:{login['password']}".encode()).decode()
-    return request(port or gateway.http_port, f"/v1/messages{path}", method,
-                   body and json.dumps(body),
-                   {"Authorization": f"Basic {pair}", "Content-Type": "application/json"})
-
-
-def post(gateway, **fields):
-    message = {"from": "Shop", "to": "+447700900123", "text": "hi"}
-    answer = v1(gateway, "POST", body=message | fields)
-    assert answer.status == 202, answer.text
-    return answer.json()["id"]
-
-
-def read(gateway, message_id, **options):
-    return v1(gateway, "GET", f"/{message_id}", **options)
-
-
-def cancel(gateway, message_id, **options):
-    return v1(gateway, "DELETE", f"/{message_id}", **options)
 
 
 def wait_for_status(gateway, message_id, status):
@@ -76,7 +54,7 @@ def reload_secret(gateway, secret, outcome="configuration reloaded"):
 def test_the_documented_example_refuses_only_a_changed_or_old_callback(gateway, callbacks):
     gateway.credentials[0]["callbackSecret"] = OLD
     reference = 'заказ "17"\n'
-    message_id = post(gateway.start(), reference=reference, callback_url=callbacks.url("/e?%d"))
+    message_id = post_one(gateway.start(), reference=reference, callback_url=callbacks.url("/e?%d"))
 
     call = callbacks.wait_for(1)[0]
     event = json.loads(call.body)
@@ -102,7 +80,7 @@ def test_the_documented_example_refuses_only_a_changed_or_old_callback(gateway, 
 def test_a_reload_rotates_the_secret_and_a_bad_one_keeps_the_last(gateway, callbacks):
     def next_call():
         count = len(callbacks.requests)
-        post(gateway, callback_url=callbacks.url("/"))
+        post_one(gateway, callback_url=callbacks.url("/"))
         return callbacks.wait_for(count + 1)[-1]
 
     gateway.start()
@@ -126,7 +104,7 @@ def test_an_event_is_the_same_in_a_retry_after_a_crash_and_in_a_replay(durable, 
     durable.settings |= {"sendium.callbacks.retry.first": "50ms",
                          "sendium.callbacks.retry.longest": "100ms"}
     callbacks.status = 500
-    post(durable.start(), reference="r", callback_url=callbacks.url("/"))
+    post_one(durable.start(), reference="r", callback_url=callbacks.url("/"))
     assert signers(callbacks.wait_for(2)[1]) == [OLD]
 
     durable.kill()
@@ -154,8 +132,8 @@ def test_a_callback_and_a_get_agree_on_every_ending(gateway, smsc, callbacks):
                "DELETED": "failed", "UNKNOWN": "unknown", "refused": "failed",
                "silent": "unknown", "withdrawn": "cancelled"}
     for case in endings:
-        message_id = post(gateway, text=case, reference=case, callback_url=callbacks.url("/"),
-                          **({"send_at": LATER} if case == "withdrawn" else {}))
+        message_id = post_one(gateway, text=case, reference=case, callback_url=callbacks.url("/"),
+                              **({"send_at": LATER} if case == "withdrawn" else {}))
         if case == "withdrawn":
             assert cancel(gateway, message_id).status == 200
         elif case.isupper():
@@ -173,19 +151,19 @@ def test_a_callback_and_a_get_agree_on_every_ending(gateway, smsc, callbacks):
 
 
 def test_a_callback_url_with_a_space_or_an_accent_is_called(gateway, callbacks):
-    post(gateway.start(), callback_url=callbacks.url("/a b/é%20?order=Zoë 1%d"))
+    post_one(gateway.start(), callback_url=callbacks.url("/a b/é%20?order=Zoë 1%d"))
     assert callbacks.wait_for(1)[0].target == "/a%20b/%C3%A9%20?order=Zo%C3%AB%201%d"
 
 
 def test_an_expiry_at_the_end_of_time_is_read_back_in_rfc_3339(gateway):
-    message_id = post(gateway.start(), send_at=LATER, expires_at="9999-12-31T23:59:59-05:00")
+    message_id = post_one(gateway.start(), send_at=LATER, expires_at="9999-12-31T23:59:59-05:00")
     assert read(gateway, message_id).json()["expires_at"] == "9999-12-31T23:59:59.999Z"
 
 
 def test_a_message_without_a_callback_url_goes_from_queued_to_delivered(gateway, smsc):
     smsc.receipts = None
     gateway.start("ingress", "router", "stage-store")
-    message_id = post(gateway, **{"from": "+4930123"})
+    message_id = post_one(gateway, **{"from": "+4930123"})
     assert events(wait_for_status(gateway, message_id, "queued")) == ["accepted"]
     gateway.start("dispatcher")
     assert not wait_for_status(gateway, message_id, "submitted")["final"]
@@ -205,7 +183,7 @@ def test_a_message_without_a_callback_url_goes_from_queued_to_delivered(gateway,
 def test_the_sender_is_not_told_of_a_copy(gateway, new_smsc):
     gateway.add_provider("archive", new_smsc(on_submit=lambda _: smpp.ESME_RINVDSTADR))
     gateway.routes.insert(0, "+archive::default:")
-    message_id = post(gateway.start())
+    message_id = post_one(gateway.start())
     wait_until(lambda: "rejected" in gateway.command("message", "show", message_id).stdout,
                "the copy to end")
     message = wait_for_status(gateway, message_id, "delivered")
@@ -215,7 +193,7 @@ def test_the_sender_is_not_told_of_a_copy(gateway, new_smsc):
 
 def test_an_unroutable_message_is_just_queued_and_can_be_cancelled(gateway):
     gateway.routes[:] = ["upstream:to:startsWith:1"]
-    message_id = post(gateway.start())
+    message_id = post_one(gateway.start())
     wait_until(lambda: json.loads(gateway.command("message", "show", "--json", message_id).stdout)
                .get("unroutable"), "the router to give up")
     message = read(gateway, message_id).json()
@@ -232,7 +210,7 @@ def test_any_ingress_reads_any_dialects_message_until_retention_ends(gateway, sa
         "OUTSMS_INSTANCE_SMPP_SRV_PORT": sandbox.port()})
     wait_until(lambda: is_listening(port), "the second ingress")
     kannel = request(gateway.http_port, "/cgi-bin" + gateway.sendsms_target())
-    ids = [post(gateway), gateway.send(), kannel.headers["X-Message-Id"]]
+    ids = [post_one(gateway), gateway.send(), kannel.headers["X-Message-Id"]]
 
     def statuses():
         return [read(gateway, message_id, port=port).json()["status"] for message_id in ids]
@@ -250,7 +228,7 @@ def test_another_logins_id_is_answered_exactly_like_an_unknown_one(gateway):
     namesake = SMPP_LOGIN | {"type": "HTTP"}
     gateway.credentials.append(namesake)
     gateway.start()
-    waiting, finished = post(gateway, send_at=LATER), post(gateway)
+    waiting, finished = post_one(gateway, send_at=LATER), post_one(gateway)
     wait_for_status(gateway, finished, "delivered")
     over_smpp = gateway.bind().submit("hello").message_id
 
@@ -267,14 +245,14 @@ def test_another_logins_id_is_answered_exactly_like_an_unknown_one(gateway):
 def test_delete_stops_a_waiting_message_and_refuses_one_that_is_under_way(durable, smsc):
     smsc.on_submit = lambda sent: Smsc.HOLD
     durable.start("ingress", "router", "stage-store")
-    waiting = [post(durable, send_at=LATER), post(durable), durable.send()]
+    waiting = [post_one(durable, send_at=LATER), post_one(durable), durable.send()]
     assert read(durable, waiting[0]).json()["send_at"] == LATER
     for message_id in waiting * 2:
         answer = cancel(durable, message_id)
         assert (answer.status, answer.json()) == (200, {"id": message_id, "status": "cancelled"})
         assert events(read(durable, message_id).json()) == ["accepted", "cancelled"]
 
-    under_way = post(durable.start("dispatcher"), text="under way")
+    under_way = post_one(durable.start("dispatcher"), text="under way")
     smsc.wait_for(1)
     assert cancel(durable, under_way).status == 409
     smsc.release()
@@ -286,7 +264,7 @@ def test_delete_stops_a_waiting_message_and_refuses_one_that_is_under_way(durabl
 def test_after_a_crash_delete_is_503_until_the_dispatcher_says_what_it_holds(gateway, smsc):
     smsc.on_submit = lambda sent: Smsc.HOLD
     gateway.use_profile(FILE).start()
-    held, scheduled = post(gateway), post(gateway, send_at=LATER)
+    held, scheduled = post_one(gateway), post_one(gateway, send_at=LATER)
     smsc.wait_for(1)
     gateway["dispatcher"].signal(signal.SIGSTOP)
     try:
@@ -329,7 +307,7 @@ def test_the_store_keeps_no_text_of_a_finished_message_and_no_secret(request, du
     durable.start("ingress", "router", "stage-store")
     fields = {"text": text.decode(), "reference": reference.decode(),
               "callback_url": callbacks.url("/")}
-    sent, cancelled = post(durable, **fields), post(durable, send_at=LATER, **fields)
+    sent, cancelled = post_one(durable, **fields), post_one(durable, send_at=LATER, **fields)
     assert stored(text, key, OLD.encode()) == [text]
 
     assert cancel(durable, cancelled).status == 200

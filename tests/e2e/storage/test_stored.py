@@ -8,7 +8,7 @@ import pytest
 from harness import stored, wait_until
 from harness.storage import ENGINES, recovery_summary, wait_for_depths, wait_until_settled
 
-VERSIONS = sorted((Path(__file__).parent / "stored").iterdir())
+VERSIONS = sorted((Path(__file__).parents[1] / "stored").iterdir())
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -9,10 +9,10 @@ import pytest
 
 from harness import smpp, wait_until
 from harness.dispatch import THREE_PARTS, counted, report, wait_counted, wait_drained
+from harness.json_api import post_one, read
 from harness.smpp_peers import submit_all
 from harness.trouble import (
     BAD_NUMBER, CLOSE, SILENCE, Troubled, bad_ones_get, batch, start_with_queue)
-from test_json_events import post, read
 
 
 @pytest.fixture(autouse=True)
@@ -107,26 +107,26 @@ def test_a_provider_that_closes_on_everything_for_a_while_fails_nobody(gateway, 
 def test_a_message_that_is_never_answered_ends_unknown(gateway, smsc, trouble):
     gateway.set_instance("upstream", {"request.tout": 400, "request.resends": 2})
     provider = Troubled(smsc, lambda _: trouble)
-    assert final_status(gateway, post(gateway.start())) == "unknown"
+    assert final_status(gateway, post_one(gateway.start())) == "unknown"
     assert len(provider.seen) == 3 and outcomes(gateway) == {"unanswered": 1}
 
 
 def test_a_refusal_of_the_repeat_does_not_say_that_the_first_failed(gateway, smsc):
     answers = iter([CLOSE, smpp.ESME_RSUBMITFAIL])
     Troubled(smsc, lambda _: next(answers))
-    assert final_status(gateway, post(gateway.start())) == "unknown"
+    assert final_status(gateway, post_one(gateway.start())) == "unknown"
 
 
 def test_a_message_that_expires_after_an_unanswered_submit_ends_unknown(gateway, smsc):
     answers = iter([CLOSE])
     Troubled(smsc, lambda _: next(answers, smpp.ESME_RSYSERR))
     until = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 4))
-    assert final_status(gateway, post(gateway.start(), expires_at=until)) == "unknown"
+    assert final_status(gateway, post_one(gateway.start(), expires_at=until)) == "unknown"
 
 
 def test_a_word_that_is_not_known_ends_nothing(gateway, smsc, callbacks):
     smsc.receipts = None
-    message_id = post(gateway.start(), callback_url=callbacks.url())
+    message_id = post_one(gateway.start(), callback_url=callbacks.url())
     sent, = smsc.wait_for(1)
     wait_drained(gateway)
     report(smsc, f"id:{sent.id} stat:WAITING")
