@@ -303,10 +303,11 @@ static struct backend *open_file(const struct settings *settings, struct error *
     free(lock_path);
     free(path);
 
-    if (file->database != NULL && prepare_all(file, error) && bound_log(file, error))
+    if (file->database != NULL && prepare_all(file, error) && bound_log(file, error)) {
         /* Its rows may take five times their size once they are in their tables. */
         journal_limit_bytes(&file->engine, (size_t)MAX(file->reserve / 32, SHORTEST_JOURNAL));
-    return &file->engine.backend;
+        return &file->engine.backend;
+    }
     close_file(&file->engine.backend);
     return NULL;
 }
