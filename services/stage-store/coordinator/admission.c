@@ -8,7 +8,7 @@ struct candidate {
     const struct rpc_admission *admission;
     struct rpc_admitted *result;
     struct envelope envelope;
-    int64_t bytes; /* of room */
+    struct weight weight;
     bool is_valid;
     bool may_be_known;
 };
@@ -110,8 +110,8 @@ static bool has_room(struct coordinator *coordinator, const struct candidate *ca
         return FAIL(error, ERROR_CAPACITY, "this login has too many messages queued (maxQueued)");
     struct demand demand = {.is_message = true,
                             .has_own_limit = max_queued > 0,
-                            .needs_receipt_store = envelope_has_listener(&candidate->envelope),
-                            .bytes = candidate->bytes};
+                            .places = candidate->weight.places,
+                            .bytes = candidate->weight.taken + candidate->weight.promised};
     return shares_allow(coordinator, party, demand, error);
 }
 
@@ -121,10 +121,9 @@ static void make_room(struct coordinator *coordinator, struct candidates candida
     EACH(candidate, candidates) {
         if (!candidate->is_valid)
             continue;
-        struct weight weight = room_weigh_message(coordinator, &candidate->envelope,
-                                                  candidate->admission->envelope.size);
-        candidate->bytes = weight.taken + weight.promised;
-        bytes += candidate->bytes;
+        candidate->weight = room_weigh_message(coordinator, &candidate->envelope,
+                                               candidate->admission->envelope.size);
+        bytes += candidate->weight.taken + candidate->weight.promised;
     }
     room_make(coordinator, shares_room_for(coordinator, bytes));
 }

@@ -36,7 +36,7 @@ bool dispatch_poll_claim(struct coordinator *coordinator, struct call *call)
         session_of_call(coordinator, call, request->session, RPC_ROLE_PROVIDER);
     if (session == NULL)
         return true;
-    if (coordinator->stopping || session->link->paused)
+    if (coordinator->stopping || session->link->paused || room_holds_back_work(coordinator))
         return false;
 
     struct taking taking = {.holder = session, .limit = MIN(request->limit, 8 * PAGE_SIZE)};

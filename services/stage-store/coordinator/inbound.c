@@ -8,8 +8,7 @@ bool inbound_take_room(struct coordinator *coordinator, const struct envelope *e
                        size_t size, struct error *error)
 {
     const struct party *provider = party_obtain(coordinator, party_name(coordinator, envelope));
-    struct demand demand = {.needs_receipt_store = true,
-                            .bytes = room_weigh_record(coordinator, size)};
+    struct demand demand = {.places = 1, .bytes = room_weigh_record(coordinator, size)};
     if (!shares_allow(coordinator, provider, demand, error))
         return false;
     if (storage_shares(&coordinator->storage, STAGE_PENDING, STAGE_RECEIPTS))

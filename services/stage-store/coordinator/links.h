@@ -31,7 +31,8 @@ struct link {
     char *holder;            /* of the lease; NULL if nobody has it */
     struct session *session; /* NULL while the holder from an earlier epoch is awaited */
     struct claim_spans spans;
-    bool holder_vanished; /* with claims, whose outcomes it may yet report */
+    bool names_recipients; /* a receipt of its has had the recipient as its source address */
+    bool holder_vanished;  /* with claims, whose outcomes it may yet report */
     UT_hash_handle hh;
 };
 

@@ -39,6 +39,7 @@ static struct contest contest_for(struct coordinator *coordinator,
 
 enum {
     KEY_COUNT = 3,
+    SHORTEST_FULL_NUMBER = 8,
 };
 
 /* Where its message may be: under either address, or under none. */
@@ -81,8 +82,24 @@ static int compare_evidence(const struct match *a, const struct match *b)
     return a->naming != b->naming ? COMPARE(a->naming, b->naming) : COMPARE(a->exact, b->exact);
 }
 
-static bool is_newer(const struct match *a, const struct match *b)
+static bool names_sender(const struct rpc_receipt *receipt, const struct status *status)
 {
+    struct envelope summary;
+    struct error error;
+    if (!envelope_decode(status->content.envelope, &summary, &error))
+        return false;
+    struct bytes sender = summary.from.text;
+    return bytes_equal(sender, receipt->to) || bytes_equal(sender, receipt->from) ||
+           number_likeness(number_of_address(sender), number_of_address(receipt->to)) !=
+               LIKENESS_NONE;
+}
+
+static bool wins_tie(const struct rpc_receipt *receipt, const struct match *a,
+                     const struct match *b)
+{
+    bool has_sender = names_sender(receipt, a->status);
+    if (has_sender != names_sender(receipt, b->status))
+        return has_sender;
     if (a->handoff->sent_at != b->handoff->sent_at)
         return a->handoff->sent_at > b->handoff->sent_at;
     return message_id_compare(a->status->id, b->status->id) > 0;
@@ -111,7 +128,7 @@ static void enter(struct contest *contest, struct match match, struct number rec
     int order = best->status != NULL ? compare_evidence(&match, best) : 1;
     if (order >= 0)
         contest->is_tied = order == 0 && (contest->is_tied || is_rival);
-    if (order > 0 || (order == 0 && is_newer(&match, best))) {
+    if (order > 0 || (order == 0 && wins_tie(contest->receipt, &match, best))) {
         *best = match;
         contest->recipient = recipient;
     }
@@ -168,6 +185,13 @@ struct number matching_recipient_in_flight(struct matching *matching,
     return (struct number){0};
 }
 
+/* Some providers put anything in the source address, so it counts only from those who do not. */
+static bool names_another(const struct contest *contest, const struct link *link)
+{
+    return link != NULL && link->names_recipients && contest->from.digits >= SHORTEST_FULL_NUMBER &&
+           number_tag(contest->from) != number_tag(contest->recipient);
+}
+
 struct match matching_find(struct matching *matching, const struct rpc_receipt *receipt)
 {
     struct contest contest = contest_for(matching->coordinator, receipt);
@@ -183,8 +207,11 @@ struct match matching_find(struct matching *matching, const struct rpc_receipt *
     struct match best = contest.best;
     if (best.status == NULL || contest.is_tied)
         return (struct match){0};
-    if (best.naming == 0 &&
-        (best.part->shared || matching_recipient_in_flight(matching, receipt).digits > 0))
+    struct link *link = link_find(&matching->coordinator->links, receipt->provider);
+    if (link != NULL && best.naming > LIKENESS_WHOLE)
+        link->names_recipients = true;
+    if (best.naming == 0 && (best.part->shared || names_another(&contest, link) ||
+                             matching_recipient_in_flight(matching, receipt).digits > 0))
         return (struct match){0};
     return best;
 }

@@ -2,8 +2,8 @@
  * Which part of which message a receipt speaks of.
  *
  * Of the parts that await a receipt with its id, one whose recipient it names comes first, then one
- * whose id is exactly the same, and then the newest. If that leaves two recipients, or if the
- * receipt names somebody whose outcome has yet to arrive, it matches nothing.
+ * whose id is exactly the same, then one whose sender address it names, and then the newest. If
+ * that leaves two recipients, or if the receipt evidently names somebody else, it matches nothing.
  */
 #pragma once
 

@@ -44,39 +44,47 @@ int64_t room_weigh_record(const struct coordinator *coordinator, size_t size)
 }
 
 /* Each part that a joined message came in gets callbacks of its own. */
-static int64_t weigh_callbacks(const struct coordinator *coordinator,
-                               const struct envelope *envelope, size_t summary_size)
+static int64_t count_callbacks(const struct envelope *envelope, unsigned events)
 {
-    int64_t count = envelope->segments.size > 0 ? envelope->concatenation.total : 1;
-    return count * room_weigh_record(coordinator, summary_size + EVENT_SIZE);
+    events &= envelope->receipt_events;
+    int64_t each = ((events & RECEIPT_SUBMITTED) != 0) + ((events & RECEIPT_INTERIM) != 0) +
+                   ((events & RECEIPT_ANY_FINAL) != 0);
+    return envelope->segments.size > 0 ? each * envelope->concatenation.total : each;
+}
+
+static int64_t weigh_callback(const struct coordinator *coordinator, size_t summary_size)
+{
+    bool takes_room = storage_shares(&coordinator->storage, STAGE_PENDING, STAGE_RECEIPTS);
+    return takes_room ? room_weigh_record(coordinator, summary_size + EVENT_SIZE) : 0;
 }
 
 struct weight room_weigh_message(const struct coordinator *coordinator,
                                  const struct envelope *envelope, size_t encoded_size)
 {
-    struct weight weight = {.taken = room_weigh_record(coordinator, encoded_size)};
-    if (!ends_on_disk(coordinator))
-        return weight;
     size_t summary_size =
         encoded_size - envelope->body.size - envelope->udh.size - envelope->tlvs.size;
     size_t parts = envelope->body.size / SHORTEST_PART + 1;
-    int events = ((envelope->receipt_events & RECEIPT_SUBMITTED) != 0) +
-                 ((envelope->receipt_events & RECEIPT_ANY_FINAL) != 0);
-    weight.promised =
-        room_weigh_record(coordinator, WORK_SIZE) +
-        room_weigh_record(coordinator, summary_size + HANDOFF_SIZE + parts * PART_SIZE) +
-        events * weigh_callbacks(coordinator, envelope, summary_size);
+    int64_t callbacks = count_callbacks(envelope, ~0U);
+    struct weight weight = {.taken = room_weigh_record(coordinator, encoded_size),
+                            .promised = callbacks * weigh_callback(coordinator, summary_size),
+                            .places = MAX(callbacks, envelope_has_listener(envelope))};
+    if (ends_on_disk(coordinator)) {
+        weight.promised +=
+            room_weigh_record(coordinator, WORK_SIZE) +
+            room_weigh_record(coordinator, summary_size + HANDOFF_SIZE + parts * PART_SIZE);
+    }
     return weight;
 }
 
 struct weight room_weigh_status(const struct coordinator *coordinator,
                                 const struct envelope *summary, size_t encoded_size)
 {
-    struct weight weight = {
-        .taken = room_weigh_record(coordinator, encoded_size + HANDOFF_SIZE + PART_SIZE)};
-    if (ends_on_disk(coordinator) && (summary->receipt_events & RECEIPT_ANY_FINAL) != 0)
-        weight.promised = weigh_callbacks(coordinator, summary, encoded_size);
-    return weight;
+    int64_t callbacks = count_callbacks(summary, RECEIPT_INTERIM | RECEIPT_ANY_FINAL);
+    return (struct weight){
+        .taken = room_weigh_record(coordinator, encoded_size + HANDOFF_SIZE + PART_SIZE),
+        .promised = callbacks * weigh_callback(coordinator, encoded_size),
+        .places = MAX(callbacks, 1),
+    };
 }
 
 static int64_t measure(struct coordinator *coordinator)
@@ -92,13 +100,10 @@ static int64_t measure(struct coordinator *coordinator)
 int64_t room_left(struct coordinator *coordinator)
 {
     const struct room *room = &coordinator->room;
-    int64_t promised = 0;
-    if (ends_on_disk(coordinator)) {
-        promised =
-            room->promised_to_statuses.value +
-            MAX(room->promised_to_messages.value, coordinator->sources.depth.value * LEAST_PROMISE);
-    }
-    return measure(coordinator) - promised;
+    int64_t least =
+        ends_on_disk(coordinator) ? coordinator->sources.depth.value * LEAST_PROMISE : 0;
+    return measure(coordinator) - room->promised_to_statuses.value -
+           MAX(room->promised_to_messages.value, least);
 }
 
 void room_take(struct coordinator *coordinator, int64_t bytes)
@@ -115,6 +120,11 @@ int64_t room_for_a_sweep(struct coordinator *coordinator)
     if (measure(coordinator) + reserve < MIN(reserve / 2, LARGEST_FLOOR))
         return 0;
     return MAX(reserve / 16, SMALLEST_SWEEP);
+}
+
+bool room_holds_back_work(struct coordinator *coordinator)
+{
+    return coordinator->outbox.depth >= PAGE_SIZE && room_for_a_sweep(coordinator) == 0;
 }
 
 void room_make(struct coordinator *coordinator, int64_t wanted)

@@ -1,8 +1,8 @@
 /*
  * Room, in bytes, in the backend of pending: the disk above its reserve, or the memory limit.
  *
- * On a disk, a message that has ended takes more than one that waits: a status, and an outbox item
- * for each callback. That room is promised when the message is admitted, and counts as taken until
+ * A message that has ended takes more than one that waits: an outbox item for each callback and, on
+ * a disk, a status. That room is promised when the message is admitted, and counts as taken until
  * its status is finished. Finished statuses are evicted when the room is wanted.
  */
 #pragma once
@@ -14,6 +14,7 @@
 struct weight {
     int64_t taken;
     int64_t promised;
+    int64_t places; /* of sendium.dlr.capacity, for its status and then for its callbacks */
 };
 
 struct room {
@@ -44,6 +45,12 @@ void room_make(struct coordinator *coordinator, int64_t wanted);
  * another program has all but filled the disk, since a store whose commits fail cannot even drain.
  */
 int64_t room_for_a_sweep(struct coordinator *coordinator);
+
+/*
+ * Whether no more work may be handed out: the disk is all but full, and callbacks are piling up on
+ * it. Otherwise the backlog drains whatever the room, as that frees some.
+ */
+bool room_holds_back_work(struct coordinator *coordinator);
 
 /* Drops promises that nothing is left to claim, such as those of damaged records. */
 void room_settle(struct coordinator *coordinator);

@@ -121,7 +121,7 @@ static bool poll(struct coordinator *coordinator, struct call *call,
     if (session == NULL)
         return true;
 
-    if (!coordinator->stopping) {
+    if (!coordinator->stopping && !room_holds_back_work(coordinator)) {
         /* Transfers get half at most, so that an evacuation does not hold up new messages. */
         size_t limit = MIN(request->limit, 2 * PAGE_SIZE);
         struct taking taking = {.holder = session, .limit = (limit + 1) / 2};

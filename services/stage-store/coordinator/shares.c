@@ -89,11 +89,11 @@ static void add(struct coordinator *coordinator, struct party *party, enum share
 }
 
 void shares_count_message(struct coordinator *coordinator, struct party *party,
-                          struct weight weight, bool has_listener, int sign)
+                          struct weight weight, int sign)
 {
     add(coordinator, party, SHARE_MESSAGES, sign);
     add(coordinator, party, SHARE_MESSAGE_BYTES, sign * (weight.taken + weight.promised));
-    add(coordinator, party, SHARE_LISTENERS, has_listener ? sign : 0);
+    add(coordinator, party, SHARE_LISTENERS, sign * weight.places);
     tally_add(coordinator, &coordinator->room.promised_to_messages, sign * weight.promised);
 }
 
@@ -105,7 +105,7 @@ void shares_count_status(struct coordinator *coordinator, struct bytes summary, 
         return;
     struct party *party = party_obtain(coordinator, party_name(coordinator, &envelope));
     struct weight weight = room_weigh_status(coordinator, &envelope, summary.size);
-    add(coordinator, party, SHARE_RECEIPTS, sign);
+    add(coordinator, party, SHARE_RECEIPTS, sign * weight.places);
     add(coordinator, party, SHARE_RECEIPT_BYTES, sign * (weight.taken + weight.promised));
     tally_add(coordinator, &coordinator->room.promised_to_statuses, sign * weight.promised);
 }
@@ -147,16 +147,23 @@ static struct bound message_bound(const struct coordinator *coordinator, const s
     };
 }
 
-/* A pending message that has a listener has its place here already, as draining cannot refuse. */
+/* A pending message has its places already, as draining cannot refuse. */
+int64_t shares_places_left(const struct coordinator *coordinator)
+{
+    const int64_t *totals = coordinator->shares.totals;
+    int64_t taken = MAX(statuses_count_outstanding(coordinator),
+                        totals[SHARE_RECEIPTS] + coordinator->statuses.unmatched.value);
+    return coordinator->settings->dlr.capacity - taken - totals[SHARE_LISTENERS];
+}
+
 static struct bound receipt_bound(const struct coordinator *coordinator, const struct party *party,
                                   struct demand demand)
 {
     return (struct bound){
         "sendium.dlr.capacity",
         "the receipt store is full",
-        .wanted = demand.needs_receipt_store,
-        .left = coordinator->settings->dlr.capacity - statuses_count_outstanding(coordinator) -
-                coordinator->shares.totals[SHARE_LISTENERS],
+        .wanted = demand.places,
+        .left = shares_places_left(coordinator),
         .held = held_by(party, SHARE_RECEIPTS) + held_by(party, SHARE_LISTENERS),
     };
 }
@@ -219,7 +226,7 @@ int64_t shares_room_for(const struct coordinator *coordinator, int64_t bytes)
 }
 
 static const struct demand ordinary_message = {
-    .is_message = true, .needs_receipt_store = true, .bytes = ORDINARY_MESSAGE_BYTES};
+    .is_message = true, .places = 1, .bytes = ORDINARY_MESSAGE_BYTES};
 
 bool shares_are_open(struct coordinator *coordinator, struct error *error)
 {

@@ -19,8 +19,8 @@ enum {
 enum share {
     SHARE_MESSAGES,      /* in pending */
     SHARE_MESSAGE_BYTES, /* what those take and were promised */
-    SHARE_LISTENERS,     /* those of them that will need the receipt store */
-    SHARE_RECEIPTS,      /* unfinished statuses and outbox items */
+    SHARE_LISTENERS,     /* the places in the receipt store that those will need */
+    SHARE_RECEIPTS,      /* the places of unfinished statuses and of outbox items */
     SHARE_RECEIPT_BYTES, /* what those take and were promised */
     SHARE_COUNT,
 };
@@ -41,7 +41,7 @@ struct shares {
 struct demand {
     bool is_message;
     bool has_own_limit; /* the operator has said how many messages this login may queue */
-    bool needs_receipt_store;
+    int64_t places;     /* in the receipt store */
     int64_t bytes;
 };
 
@@ -65,7 +65,7 @@ struct party *party_obtain(struct coordinator *coordinator, struct bytes name);
 
 /* `sign` is 1 for what is stored, and -1 for what is removed. */
 void shares_count_message(struct coordinator *coordinator, struct party *party,
-                          struct weight weight, bool has_listener, int sign);
+                          struct weight weight, int sign);
 void shares_count_status(struct coordinator *coordinator, struct bytes summary, int sign);
 void shares_count_outbox_item(struct coordinator *coordinator, struct party *party, size_t size,
                               int sign);
@@ -73,6 +73,9 @@ void shares_count_outbox_item(struct coordinator *coordinator, struct party *par
 /* ERROR_CAPACITY if a bound is reached, or the party's share of it. No party holds nothing. */
 MUST_CHECK bool shares_allow(struct coordinator *coordinator, const struct party *party,
                              struct demand demand, struct error *error);
+
+/* The places of sendium.dlr.capacity that are neither taken nor promised. */
+int64_t shares_places_left(const struct coordinator *coordinator);
 
 /* How much room must be left for this many more bytes to be allowed, whoever asks. */
 int64_t shares_room_for(const struct coordinator *coordinator, int64_t bytes);

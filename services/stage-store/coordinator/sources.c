@@ -70,14 +70,13 @@ static void weigh(const struct coordinator *coordinator, struct source *source,
                   const struct envelope *envelope)
 {
     source->weight = room_weigh_message(coordinator, envelope, source->message.envelope.size);
-    source->has_listener = envelope_has_listener(envelope);
 }
 
 static void count(struct coordinator *coordinator, const struct source *source, int sign)
 {
     tally_add(coordinator, &coordinator->sources.depth, sign);
     shares_count_message(coordinator, party_obtain(coordinator, source->message.sender),
-                         source->weight, source->has_listener, sign);
+                         source->weight, sign);
 }
 
 void sources_load(struct coordinator *coordinator, struct message_ids ids)

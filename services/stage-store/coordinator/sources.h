@@ -13,7 +13,6 @@
 struct source {
     struct pending_message message;
     struct weight weight;
-    bool has_listener;
     bool damaged;
     uint8_t part_number; /* 0 until sources_part_number has read it */
     struct source *next_removed;

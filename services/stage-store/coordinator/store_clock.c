@@ -46,13 +46,19 @@ struct saved_clock {
     uint64_t boot;
 };
 
-/* A store without the entry ran on the wall clock, at least until its last recovery. */
-static struct saved_clock find_saved(struct ledger_entries entries)
+/*
+ * A store without the entry ran on the wall clock, until its last recovery and its newest message.
+ * An id that is far ahead is passed over, as an ingress with a wrong clock may have made it.
+ */
+static struct saved_clock find_saved(struct ledger_entries entries, int64_t wall)
 {
     struct saved_clock saved = {0};
     EACH(entry, entries) {
+        int64_t admitted_at = (int64_t)((uint64_t)entry->number >> 16);
         if (bytes_is(entry->name, LEDGER_RECOVERED))
-            saved.turn = MIN(entry->number, NEVER / 2000) * 1000;
+            saved.turn = MAX(saved.turn, MIN(entry->number, NEVER / 2000) * 1000);
+        if (bytes_is(entry->name, LEDGER_NEWEST) && admitted_at < wall / 1000 + DAY)
+            saved.turn = MAX(saved.turn, admitted_at * 1000);
         if (!bytes_is(entry->name, LEDGER_CLOCK))
             continue;
         struct reader data = reader_of(entry->data);
@@ -87,10 +93,10 @@ static int64_t resume(const struct coordinator *coordinator, struct saved_clock 
 void store_clock_restore(struct coordinator *coordinator, struct ledger_entries entries)
 {
     struct store_clock *clock = &coordinator->clock;
-    struct saved_clock saved = find_saved(entries);
+    int64_t wall = coordinator->turn - clock->lead;
+    struct saved_clock saved = find_saved(entries, wall);
     if (saved.turn <= 0)
         return;
-    int64_t wall = coordinator->turn - clock->lead;
     int64_t turn = resume(coordinator, saved, wall);
     clock->lead = saved.lead;
     clock->applied_lead = saved.applied_lead;

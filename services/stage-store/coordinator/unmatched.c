@@ -113,7 +113,9 @@ static void drop_oldest_of(struct coordinator *coordinator, struct holding *hold
 static bool trim_a_page(struct coordinator *coordinator)
 {
     int64_t held = coordinator->statuses.unmatched.value;
-    int64_t excess = held - MAX(coordinator->settings->dlr.capacity / SHARE_OF_CAPACITY, 1);
+    int64_t most = MIN(coordinator->settings->dlr.capacity / SHARE_OF_CAPACITY,
+                       (held + shares_places_left(coordinator)) / 2);
+    int64_t excess = held - MAX(most, 1);
     if (excess <= 0)
         return false;
     struct holding *largest = holdings_largest(&coordinator->unmatched.holdings);

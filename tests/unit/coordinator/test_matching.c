@@ -78,6 +78,35 @@ Test(matching, a_unique_id_matches_whatever_the_addresses_say)
     }
 }
 
+Test(matching, a_receipt_for_a_message_that_has_ended_is_not_given_to_the_next_with_its_id)
+{
+    struct message_id alice = sent_to(ALICE);
+    report(ALICE, "Shop", RPC_STATE_UNDELIVERABLE);
+    struct message_id bob = sent_to(BOB);
+
+    report(ALICE, "Shop", RPC_STATE_UNDELIVERABLE);
+    report(BOB, "Shop", RPC_STATE_DELIVERED);
+
+    cr_assert_eq(progress(alice), RPC_PROGRESS_FAILED);
+    cr_assert_eq(progress(bob), RPC_PROGRESS_DELIVERED);
+}
+
+Test(matching, the_sender_address_tells_two_messages_for_one_recipient_apart)
+{
+    struct envelope bank = message();
+    bank.from.text = BYTES("Bank");
+    admit(bank);
+    route_all("a");
+    complete(bank.id, ALICE, PARTS(ID));
+    struct message_id shop = sent_to(ALICE);
+
+    report(ALICE, "Bank", RPC_STATE_DELIVERED);
+    report(ALICE, "Shop", RPC_STATE_UNDELIVERABLE);
+
+    cr_assert_eq(progress(bank.id), RPC_PROGRESS_DELIVERED);
+    cr_assert_eq(progress(shop), RPC_PROGRESS_FAILED);
+}
+
 Test(matching, a_receipt_that_does_not_tell_two_recipients_apart_changes_nothing)
 {
     struct message_id british = sent_to(ALICE), french = sent_to("337700900123");

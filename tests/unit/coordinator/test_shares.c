@@ -88,6 +88,22 @@ Test(shares, messages_without_a_listener_take_nothing_of_the_receipt_store)
     cr_assert_eq(admit(message_of("codes")).result, RPC_RESULT_OK);
 }
 
+static struct envelope with_every_callback(const char *login)
+{
+    struct envelope envelope = message_of(login);
+    envelope.receipt_events |= RECEIPT_SUBMITTED | RECEIPT_INTERIM;
+    return envelope;
+}
+
+Test(shares, each_callback_has_a_place_and_stray_receipts_leave_some_to_others)
+{
+    bench.settings.dlr.capacity = 1000;
+    cr_assert_eq(fill(with_every_callback, "bad", "sendium.dlr.capacity"), 300);
+    for (uint64_t stray = 1; stray <= 200; stray++)
+        receipt(stray << 32, RPC_STATE_DELIVERED);
+    cr_assert_eq(fill(message_of, "good", "sendium.dlr.capacity"), 45);
+}
+
 static struct envelope long_message(const char *login)
 {
     static const char text[20000];
@@ -104,7 +120,21 @@ Test(shares, long_messages_fill_only_their_own_logins_share_of_memory)
     bench_restart();
 
     cr_assert_geq(fill(long_message, "bad", "sendium.sms.pending.memory-limit"), 40);
-    cr_assert_geq(fill(message_of, "good", "sendium.sms.pending.memory-limit"), 200);
+    cr_assert_geq(fill(without_listener, "good", "sendium.sms.pending.memory-limit"), 200);
+}
+
+Test(shares, callbacks_that_nobody_takes_fill_only_their_own_logins_share_of_memory)
+{
+    bench.settings.profile.pending = bench.settings.profile.router_queue = BACKEND_MEMORY;
+    bench.settings.profile.routed_work = bench.settings.profile.receipts = BACKEND_MEMORY;
+    bench.settings.sms.pending_memory_limit = 300000;
+    bench.settings.sms.max_age = SECOND;
+    bench_restart();
+
+    while (fill(message_of, "bad", "sendium.sms.pending.memory-limit") > 0)
+        bench_wait(5 * SECOND);
+    cr_assert_eq(depth(STAGE_PENDING), 0);
+    cr_assert_eq(admit(message_of("good")).result, RPC_RESULT_OK);
 }
 
 static enum rpc_result send_keyed(const char *login)
