@@ -174,10 +174,10 @@ class Link:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.closed = False
         self.bound_as = None  # the bind command
+        self.writing = threading.RLock()  # its holder's bytes go before any other thread's
         self._socket = connection
         self._handle = handle
         self._sequences = iter(range(1, 1 << 31))
-        self._writing = threading.Lock()
         self._thread = threading.Thread(target=self._read, daemon=True)
 
     def start(self):
@@ -188,7 +188,7 @@ class Link:
 
     def send_raw(self, data):
         """Writes any bytes. A peer that has gone shows in `closed`, not here."""
-        with self._writing, contextlib.suppress(OSError):
+        with self.writing, contextlib.suppress(OSError):
             self._socket.sendall(data)
 
     def send(self, command, body=b""):

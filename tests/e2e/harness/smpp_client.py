@@ -19,17 +19,19 @@ class SmppClient:
         self.send, self.send_raw, self.close = self.link.send, self.link.send_raw, self.link.close
         self.link.start()
 
-    def _handle(self, _, pdu):
+    def _handle(self, link, pdu):
         self.pdus.append(pdu)
         if pdu.command & smpp.RESPONSE:
             self.responses[pdu.sequence] = pdu
         elif pdu.command != smpp.DELIVER_SM:
             return pdu.response()
-        else:
-            status = self.deliver_status
+        elif (status := self.deliver_status) is None:
             self.delivered.append(pdu.message)
-            if status is not None:
-                return pdu.response(b"\0", status)
+        else:
+            # A test that sees the message cannot send anything ahead of the response.
+            with link.writing:
+                self.delivered.append(pdu.message)
+                link.send_raw(pdu.response(b"\0", status))
         return None
 
     def response(self, sequence):
