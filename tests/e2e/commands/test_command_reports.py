@@ -3,8 +3,7 @@
 import pytest
 
 from harness import BIN, wait_until
-from harness.backlog import records
-from harness.storage import wait_until_sent
+from harness.storage import records, wait_until_sent
 
 SEND = ("send", "--to", "306900000001", "--text", "hello")
 

@@ -10,9 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import BIN, HttpLoad, smpp, wait_until
-from harness.backlog import records
 from harness.sandbox import child_environment
-from harness.storage import FULLY_DURABLE, wait_until_sent, wait_until_settled
+from harness.storage import FULLY_DURABLE, records, wait_until_sent, wait_until_settled
 
 MANY = 2000  # four pages, and more than a pipe holds
 

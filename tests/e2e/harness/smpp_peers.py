@@ -80,3 +80,22 @@ def enable_tls(gateway, port, **settings):
         "srv.tls.enabled": True, "srv.tls.port": port, "srv.tls.cert": directory / "smpp.crt",
         "srv.tls.key": directory / "smpp.key", **settings})
     return trust
+
+
+def udh_part(reference, total, number, text, **fields):
+    """Like part(), with a reference of 8 bits."""
+    return {"esm_class": smpp.ESM_UDHI,
+            "short_message": bytes([5, 0, 3, reference, total, number]) + text, **fields}
+
+
+def accepted(client, **fields):
+    """Submits a message, which must be accepted, and returns its id."""
+    response = client.submit(**fields)
+    assert response.status == smpp.ESME_ROK
+    return response.message_id
+
+
+def receipts(client, count):
+    """Waits for that many, and returns the id and the state of each."""
+    return [(message.receipt["id"], message.receipt["stat"])
+            for message in client.wait_for_delivered(count)]

@@ -9,10 +9,9 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from harness import Gateway, wait_until
-from harness.backlog import expect_each_once, store
-from harness.commit_cutter import CommitCutter
 from harness.json_api import MESSAGE, accepted, message, post, problem
-from harness.storage import FULLY_DURABLE, depths, wait_until_settled
+from harness.postgres import CommitCutter
+from harness.storage import FULLY_DURABLE, depths, expect_each_once, store, wait_until_settled
 
 FILES, POSTGRESQL = FULLY_DURABLE
 PROFILES = ["memory/memory/memory", *FULLY_DURABLE]

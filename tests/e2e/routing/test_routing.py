@@ -229,7 +229,7 @@ def test_a_pool_uses_its_fallback_only_while_its_members_are_down(gateway, smsc,
     assert other.texts() == once_each(["during"])
 
 
-def test_case_33_work_leaves_a_pool_member_that_stays_down(gateway, smsc, other):
+def test_work_leaves_a_pool_member_that_stays_down(gateway, smsc, other):
     add_pool(gateway, {"members": "upstream", "fallback": "other", "evacuate.after": "300ms"})
     smsc.on_submit = lambda _: smsc.HOLD
     gateway.start()

@@ -5,9 +5,8 @@ import time
 import pytest
 
 from harness import HttpLoad, json_api, smpp, wait_until
-from harness.backlog import records
 from harness.small_disk import SmallDisk
-from harness.storage import storage_check, wait_until_sent
+from harness.storage import records, storage_check, wait_until_sent
 from harness.waiting import timed
 from harness.wall_clock import HOUR, WallClock
 

@@ -7,9 +7,9 @@ import signal
 import pytest
 
 from harness import BIN, request, smpp, wait_until
-from harness.backlog import (expect_each_once, leave_messages, leave_one_of_each, records, refusal,
-                             store)
-from harness.storage import FULLY_DURABLE, recovery_summary
+from harness.storage import (
+    FULLY_DURABLE, expect_each_once, leave_messages, leave_one_of_each, records, recovery_summary,
+    refusal, store)
 
 FILES, POSTGRESQL = FULLY_DURABLE
 MEMORY = "memory/memory/memory"

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from harness import Gateway, HttpLoad, PostgresServer, smpp, wait_until
-from harness.commit_cutter import CommitCutter
+from harness.postgres import CommitCutter
 
 # Every admission writes it, whereas the table gets a message only after it has waited a while.
 PENDING_COUNT = "SELECT coalesce(sum(number), 0) FROM ledger WHERE name = 'pending'"
@@ -62,7 +62,7 @@ def another_gateway(gateway, smsc, postgres):
     pytest.param(lambda server: server.stop(immediately=True), PostgresServer.start, id="crashed"),
 ])
 @pytest.mark.threads
-def test_case_35_an_outage_under_load_refuses_in_time_loses_nothing_and_ends_by_itself(
+def test_an_outage_under_load_refuses_in_time_loses_nothing_and_ends_by_itself(
         gateway, smsc, own_postgres, begin, end):
     gateway.use_profile(ALL, own_postgres).start()
     client = gateway.bind()

@@ -9,9 +9,9 @@ import stat
 import pytest
 
 from harness import HttpLoad, smpp, wait_until
-from harness.backlog import (expect_each_once, leave_messages, leave_one_of_each, records, refusal,
-                             store)
-from harness.storage import FULLY_DURABLE, recovery_summary, wait_for_depths, wait_until_settled
+from harness.storage import (
+    FULLY_DURABLE, expect_each_once, leave_messages, leave_one_of_each, records, recovery_summary,
+    refusal, store, wait_for_depths, wait_until_settled)
 
 FILES, POSTGRESQL = FULLY_DURABLE
 SCHEMA = "sendium.storage.postgresql.schema"

@@ -6,9 +6,8 @@ import threading
 import pytest
 
 from harness import smpp, wait_until
-from harness.backlog import records, store
 from harness.smpp_peers import deliver_all, part
-from harness.storage import FULLY_DURABLE, wait_until_settled
+from harness.storage import FULLY_DURABLE, records, store, wait_until_settled
 
 OTHER = {"username": "other", "password": "other-secret"}
 

@@ -9,8 +9,7 @@ from urllib.parse import parse_qsl, unquote_plus
 
 import pytest
 
-from harness import Callbacks, request, smpp
-from harness.waiting import wait_until
+from harness import Callbacks, request, smpp, wait_until
 
 
 def test_endpoints_that_hang_do_not_hold_up_another(gateway, callbacks, sandbox):
@@ -195,3 +194,23 @@ def test_events_claimed_ahead_keep_to_the_cap_and_go_back_when_the_dispatcher_st
     gateway.start("dispatcher")
     calls = callbacks.wait_for(50)
     assert len({call.query["id"] for call in calls}) == len(calls) == 50
+
+
+@pytest.mark.parametrize("form", ["JSON", "FORM"])
+def test_ucs2_arrives_as_utf8_that_says_so_with_its_octets_on_offer(gateway, smsc, callbacks, form):
+    gateway.set_instance("upstream", {"forward.mo.url": callbacks.url("/?a=%a&b=%b&C=%C"),
+                                      "forward.mo.format": form})
+    gateway.start()
+    smsc.deliver(smpp.Message(data_coding=8, short_message=bytes.fromhex("004F 006C 00E1")))
+    half_a_pair = smpp.Message(data_coding=8, short_message=bytes.fromhex("004F D83D"))
+    call = callbacks.wait_for(1)[0]
+    smsc.deliver(half_a_pair)
+
+    def fields(call):
+        return json.loads(call.body) if form == "JSON" else dict(parse_qsl(call.body.decode()))
+
+    assert call.target == "/?a=Ol%C3%A1&b=%00O%00l%00%E1&C=UTF-16BE"
+    assert call.headers.get_content_charset() == "utf-8"
+    assert fields(call)["text"] == "Olá" and "octets" not in fields(call)
+    damaged = fields(callbacks.wait_for(2)[1])
+    assert (damaged["text"], damaged["octets"]) == ("O\ufffd", "004FD83D")

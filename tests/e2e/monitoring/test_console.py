@@ -8,8 +8,8 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from harness import REPOSITORY, HttpLoad, Sandbox, request, smpp, wait_until
-from harness.browser import Browser
 from harness.storage import wait_until_sent
+from monitoring.browser import Browser
 
 PAGE = REPOSITORY / "services/stage-store/console/page"
 UNKNOWN_ID = "01890a5d-ac96-774b-bcce-b302099a8057"

@@ -9,10 +9,9 @@ import time
 import pytest
 
 from harness import smpp, wait_until
-from harness.backlog import records
 from harness.dispatch import DELIVERED, send_tracked, statuses
 from harness.smpp_peers import deliver_all, part, payload, submit_all
-from harness.storage import wait_until_settled
+from harness.storage import records, wait_until_settled
 from harness.usage import MIB, descriptor_limit, within
 from harness.web import HOST
 

@@ -8,7 +8,7 @@ import select
 import sys
 from pathlib import Path
 
-from .waiting import TIMEOUT, wait_until
+from harness.waiting import TIMEOUT, wait_until
 
 
 class Browser:

@@ -1,4 +1,4 @@
-"""Faults of queues that operators know from other gateways, scaled down to seconds."""
+"""Many waiting messages: what they cost, whom they delay, and that they outlast a failure."""
 
 import os
 import re
@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import SERVICES, HttpLoad, smpp, wait_until
-from harness.backlog import records
-from harness.storage import depths, wait_for_depths, wait_until_sent
+from harness.storage import depths, records, wait_for_depths, wait_until_sent
 
 STORE = "stage-store"
 
@@ -57,8 +56,7 @@ def garble_a_frame(log):
 
 
 @pytest.mark.parametrize("tear", [None, cut_a_frame, garble_a_frame])
-def test_case_29_what_was_acknowledged_is_sent_after_a_kill_and_a_torn_last_record(
-        gateway, smsc, tear):
+def test_what_was_acknowledged_is_sent_after_a_kill_and_a_torn_last_record(gateway, smsc, tear):
     smsc.close()
     texts = queue(gateway.start(), 1000)
     wait_for_depths(gateway, 1000, 0, 1000)
@@ -76,7 +74,7 @@ def test_case_29_what_was_acknowledged_is_sent_after_a_kill_and_a_torn_last_reco
     assert smsc.texts() == dict.fromkeys(texts if tear else [*texts, "torn"], 1)
 
 
-def test_case_32_a_restart_does_not_read_the_backlog_that_case_31_keeps_on_disk(gateway, smsc):
+def test_a_backlog_stays_on_disk_and_a_restart_does_not_read_it(gateway, smsc):
     count, text = 6000, "x" * 12000
     smsc.close()
     gateway.env |= LEAN
@@ -99,7 +97,7 @@ def test_case_32_a_restart_does_not_read_the_backlog_that_case_31_keeps_on_disk(
     assert "urgent" in smsc.wait_for_texts(["urgent"])
 
 
-def test_case_31_receipts_that_never_come_and_those_of_nothing_expire(gateway, smsc):
+def test_receipts_that_never_come_and_those_of_nothing_expire(gateway, smsc):
     smsc.receipts = None
     gateway.settings |= {"sendium.dlr.timeout": "2s", "sendium.dlr.unmatched-timeout": "2s"}
     client = gateway.start().bind()
@@ -116,7 +114,7 @@ def test_case_31_receipts_that_never_come_and_those_of_nothing_expire(gateway, s
                "the records to expire")
 
 
-def test_case_31_at_the_limit_new_work_is_refused_and_the_old_drains(gateway, smsc):
+def test_at_the_limit_new_work_is_refused_and_the_old_drains(gateway, smsc):
     smsc.close()
     gateway.settings["sendium.sms.pending.capacity"] = 200
     load = HttpLoad(gateway.start(), 300).wait()
@@ -128,8 +126,7 @@ def test_case_31_at_the_limit_new_work_is_refused_and_the_old_drains(gateway, sm
     wait_until(lambda: gateway.sendsms().status == 202, "admission to reopen")
 
 
-def test_case_33_a_dead_link_and_scheduled_work_hold_up_nothing_and_cost_no_cpu(
-        gateway, smsc, new_smsc):
+def test_a_dead_link_and_scheduled_work_hold_up_nothing_and_cost_no_cpu(gateway, smsc, new_smsc):
     smsc.close()
     live = new_smsc()
     gateway.add_provider("live", live)
@@ -153,7 +150,7 @@ def test_case_33_a_dead_link_and_scheduled_work_hold_up_nothing_and_cost_no_cpu(
     assert gateway.metric("router", "sendium_router_decisions_total") == 3002
 
 
-def test_case_33_what_expires_behind_a_dead_link_gets_a_final_receipt(gateway, smsc, callbacks):
+def test_what_expires_behind_a_dead_link_gets_a_final_receipt(gateway, smsc, callbacks):
     smsc.close()
     gateway.settings["sendium.sms.max-age"] = "1s"
     sent = gateway.start().send({"dlr-url": callbacks.url()})
@@ -161,7 +158,7 @@ def test_case_33_what_expires_behind_a_dead_link_gets_a_final_receipt(gateway, s
     wait_until_sent(gateway)
 
 
-def test_case_34_a_login_code_overtakes_a_campaign(gateway, smsc):
+def test_a_login_code_overtakes_a_campaign(gateway, smsc):
     pace = 50
     gateway.set_instance("upstream", {"tps": pace})
     queue(gateway.start(), 3000)
@@ -174,7 +171,7 @@ def test_case_34_a_login_code_overtakes_a_campaign(gateway, smsc):
     assert [message.text for message in smsc.messages].index("code") - sent_before <= pace
 
 
-def test_case_35_a_stall_shows_as_age_and_sending_resumes_after_the_database_restarts(
+def test_a_stall_shows_as_age_and_sending_resumes_after_the_database_restarts(
         gateway, smsc, own_postgres):
     smsc.close()
     gateway.use_profile("postgresql/postgresql/postgresql", own_postgres).start()

@@ -1,12 +1,8 @@
-"""HTTP clients and callback servers that are slow, silent, greedy or many: others are served."""
+"""HTTP clients that are slow, silent, greedy or many. Others are served all the while."""
 
-import contextlib
-import itertools
 import select
 import signal
-import socket
 import ssl
-import threading
 import time
 
 import pytest
@@ -15,8 +11,8 @@ from harness import BIN, SERVICES, wait_until
 from harness.http_peers import FORM, RawHttp, crowd, head
 from harness.json_api import accepted, message, post
 from harness.storage import depths
-from harness.usage import (MIB, cpu_seconds, descriptor_limit, descriptors, lowest_free_descriptor,
-                           within)
+from harness.usage import (
+    MIB, cpu_seconds, descriptor_limit, descriptors, lowest_free_descriptor, within)
 
 INTAKE = ("ingress", "stage-store")
 LIVE = head("/q/health/live")
@@ -207,63 +203,3 @@ def test_a_flood_of_guesses_at_a_hash_keeps_out_neither_its_owner_nor_others(gat
         assert {client.answer().status for client in guessers} == {401, 503}
         assert {client.answer().status for client in guess(range(500, 1000))} == {401}
     assert depths(gateway)[0] == 3
-
-
-class Endpoint:
-    """A callback server that answers one call with `pieces`, for as long as it is listened to."""
-
-    def __init__(self, pieces):
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/"
-        threading.Thread(target=self._answer, args=(pieces,), daemon=True).start()
-
-    def _answer(self, pieces):
-        with contextlib.suppress(OSError), self._listener.accept()[0] as connection:
-            connection.recv(4096)
-            for piece in pieces:
-                connection.sendall(piece)
-            connection.recv(1)
-
-    def close(self):
-        self._listener.close()
-
-
-def endless(start, piece):
-    return itertools.chain([start], itertools.repeat(piece))
-
-
-def slowly(pieces):
-    for piece in pieces:
-        yield piece
-        time.sleep(0.02)
-
-
-OK = b"HTTP/1.1 200 OK\r\n"
-
-
-def test_a_callback_server_that_never_stops_answering_is_hung_up_on(gateway, sandbox, callbacks):
-    gateway.settings |= {"sendium.callbacks.timeout": "10m", "sendium.callbacks.attempts": 1}
-    gateway.start()
-    endpoints = [sandbox.own(Endpoint(pieces)) for pieces in (
-        endless(OK + b"\r\n", bytes(65536)),
-        endless(OK + b"Transfer-Encoding: chunked\r\n\r\n", b"1\r\nx\r\n" * 10_000),
-        endless(OK, b"X-More: 1\r\n" * 5000),
-        endless(OK + b"X-Long: ", b"x" * 65536),
-        endless(b"", b"HTTP/1.1 102 Processing\r\n\r\n" * 2000))]
-    with within(gateway, mebibytes=16, seconds=1):
-        for url in [*(endpoint.url for endpoint in endpoints), callbacks.url()]:
-            gateway.send({"dlr-url": url})
-        wait_until(lambda: (gateway.webhook_calls("delivered"), gateway.webhook_calls("exhausted"))
-                   == (5, 1), "those that began with a 200 to count, and the last not to")
-
-
-def test_a_callback_server_that_is_slow_or_silent_gets_its_timeout(gateway, sandbox, callbacks):
-    gateway.settings |= {"sendium.callbacks.timeout": "2s", "sendium.callbacks.attempts": 1}
-    gateway.start()
-    with within(gateway, mebibytes=16, seconds=0.5):
-        for pieces in ([], [b"HTTP/1.1 2"], slowly(endless(OK + b"\r\n", b"x"))):
-            gateway.send({"dlr-url": sandbox.own(Endpoint(pieces)).url})
-        gateway.send({"dlr-url": callbacks.url()})
-        callbacks.wait_for(1)
-        wait_until(lambda: (gateway.webhook_calls("delivered"), gateway.webhook_calls("exhausted"))
-                   == (2, 2), "the one that began with a 200 to count, and the others not to")

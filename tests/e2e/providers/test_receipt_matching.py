@@ -1,6 +1,4 @@
-"""Receipts, long messages and inbound parts: faults that operators of other gateways report."""
-
-import json
+"""A provider's receipt finds its message, however it is written and whenever it comes."""
 
 import pytest
 
@@ -10,7 +8,7 @@ from harness.dispatch import (
     send_tracked, send_with_ids, spawn_second_dispatcher, statuses, wait_counted, wait_drained)
 
 
-def test_case_01_a_hex_id_matches_its_decimal_receipt(gateway, smsc, callbacks):
+def test_a_hex_id_matches_its_decimal_receipt(gateway, smsc, callbacks):
     gateway.set_instance("upstream", {"msg.id.type": 1})
     answer_with_text_as_id(smsc)
     usual, huge, ten, sixteen, digits = send_with_ids(
@@ -24,7 +22,7 @@ def test_case_01_a_hex_id_matches_its_decimal_receipt(gateway, smsc, callbacks):
     assert statuses(callbacks, 5).items() >= {sixteen: FAILED, digits: DELIVERED}.items()
 
 
-def test_case_02_padding_and_case_do_not_matter_and_the_id_is_kept(gateway, smsc, callbacks):
+def test_padding_and_case_do_not_matter_and_the_id_is_kept(gateway, smsc, callbacks):
     uuid, long = "0c1d2e3f-aaaa-4bbb-8ccc-000000000001", "1234567890" * 3
     reported_as = {"00A1B2C3": "a1b2c3", uuid: uuid, long: long}
     answer_with_text_as_id(smsc)
@@ -37,7 +35,7 @@ def test_case_02_padding_and_case_do_not_matter_and_the_id_is_kept(gateway, smsc
     assert statuses(callbacks, 3) == dict.fromkeys(reported_as, DELIVERED)
 
 
-def test_case_03_a_receipt_needs_only_an_id_and_a_state(gateway, smsc, callbacks):
+def test_a_receipt_needs_only_an_id_and_a_state(gateway, smsc, callbacks):
     gateway.set_instance("upstream", {"forward.mo.url": callbacks.url("/inbound")})
     answer_with_text_as_id(smsc)
     ids = send_with_ids(gateway.start(), callbacks, "71", "72", "73", "9")
@@ -49,7 +47,7 @@ def test_case_03_a_receipt_needs_only_an_id_and_a_state(gateway, smsc, callbacks
 
 
 @pytest.mark.parametrize("between", ["a wait", "nothing", "a restart"])
-def test_case_04_a_receipt_may_come_before_its_response(gateway, smsc, callbacks, between):
+def test_a_receipt_may_come_before_its_response(gateway, smsc, callbacks, between):
     smsc.on_submit = lambda _: smsc.HOLD
     sent = send_tracked(gateway.use_profile("file/file/file").start(), callbacks)
     submitted = smsc.wait_for(1)[0]
@@ -67,8 +65,7 @@ def test_case_04_a_receipt_may_come_before_its_response(gateway, smsc, callbacks
 
 
 @pytest.mark.parametrize("apart", [False, True], ids=["one dispatcher", "two dispatchers"])
-def test_case_05_an_id_belongs_to_its_provider_on_any_bind(
-        gateway, smsc, new_smsc, callbacks, apart):
+def test_an_id_belongs_to_its_provider_on_any_bind(gateway, smsc, new_smsc, callbacks, apart):
     other = new_smsc()
     gateway.add_provider("other", other)
     gateway.routes.insert(0, "other:from:equals:B")
@@ -95,7 +92,7 @@ def test_case_05_an_id_belongs_to_its_provider_on_any_bind(
     assert statuses(callbacks, 2) == {newest: DELIVERED, others: FAILED}
 
 
-def test_case_06_receipt_tlvs_suffice_and_beat_the_text(gateway, smsc):
+def test_receipt_tlvs_suffice_and_beat_the_text(gateway, smsc):
     answer_with_text_as_id(smsc)
     client = gateway.start().bind()
     client.submit("2737", registered_delivery=1)
@@ -116,8 +113,7 @@ def test_case_06_receipt_tlvs_suffice_and_beat_the_text(gateway, smsc):
     ("FIRST", {0: "DELIVRD"}, DELIVERED),
     ("LAST", {0: "UNDELIV", 2: "DELIVRD"}, DELIVERED),
 ])
-def test_case_07_a_long_message_gets_one_final_status(
-        gateway, smsc, callbacks, rule, states, status):
+def test_a_long_message_gets_one_final_status(gateway, smsc, callbacks, rule, states, status):
     gateway.set_instance("upstream", {"dlr.parts": rule})
     smsc.on_submit = lambda _: smsc.HOLD
     sent = send_tracked(gateway.start(), callbacks, text=THREE_PARTS)
@@ -131,73 +127,6 @@ def test_case_07_a_long_message_gets_one_final_status(
     smsc.on_submit = None
     after = send_tracked(gateway, callbacks)
     assert statuses(callbacks, 2) == {sent: status, after: DELIVERED}
-
-
-def test_case_07_a_client_gets_a_receipt_for_each_of_its_parts(gateway):
-    client = gateway.start().bind()
-    ids = [client.submit(f"\5\0\3\7\3{number:c}part", esm_class=smpp.ESM_UDHI,
-                         registered_delivery=1).message_id for number in (1, 2, 3)]
-    assert sorted(told.receipt["id"] for told in client.wait_for_delivered(3)) == sorted(ids)
-
-
-def parts_of(gateway, smsc, text):
-    smsc.messages.clear()
-    gateway.send(text=text)
-    smsc.wait_for(1)
-    wait_drained(gateway)
-    return [part.payload for part in smsc.messages]
-
-
-def test_case_10_an_extension_character_costs_two_septets_and_stays_whole(gateway, smsc):
-    gateway.start()
-    assert parts_of(gateway, smsc, "a" * 152 + "€" + "b" * 10) == [
-        b"a" * 152, b"\x1b\x65" + b"b" * 10]
-    assert parts_of(gateway, smsc, "a" * 159 + "[") == [b"a" * 153, b"a" * 6 + b"\x1b\x3c"]
-
-
-def test_case_11_an_emoji_costs_two_units_and_stays_whole(gateway, smsc):
-    gateway.start()
-    rocket = bytes.fromhex("D83D DE80")
-    assert parts_of(gateway, smsc, "x" * 66 + "\U0001F680" + "y" * 5) == [
-        b"\0x" * 66, rocket + b"\0y" * 5]
-    assert parts_of(gateway, smsc, "x" * 69 + "\U0001F680") == [b"\0x" * 67, b"\0x" * 2 + rocket]
-
-
-def deliver_part(link, total, number, data, **fields):
-    part = smpp.Message(esm_class=smpp.ESM_UDHI, **fields,
-                        short_message=bytes([5, 0, 3, 0x2B, total, number]) + data)
-    assert call(link, smpp.DELIVER_SM, part.encode()).status == smpp.ESME_ROK
-
-
-def posted(callbacks, count):
-    bodies = [json.loads(request.body) for request in callbacks.wait_for(count)]
-    return sorted((body["from"], body["text"], body.get("incomplete", False)) for body in bodies)
-
-
-def test_case_11_an_inbound_emoji_is_joined_before_it_is_decoded(gateway, smsc, callbacks):
-    gateway.set_instance("upstream", {"forward.mo.url": callbacks.url("/inbound")})
-    gateway.start()
-    link, = smsc.wait_bound()
-    deliver_part(link, 2, 1, b"\0x\xd8\x3d", data_coding=8, source="301")
-    deliver_part(link, 2, 2, b"\xde\x80\0y", data_coding=8, source="301")
-    assert posted(callbacks, 1) == [("301", "x\U0001F680y", False)]
-
-
-@pytest.mark.parametrize("order, hold, expected", [
-    ((3, 1, 1, 2), "60s", [("301", "a1a2a3", False), ("302", "b1b2b3", False)]),
-    ((3, 1, 1), "2s", [("301", "a1a3", True), ("302", "b1b3", True)]),
-], ids=["whole", "without part 2"])
-def test_case_15_inbound_parts_are_joined_per_sender_across_binds(
-        gateway, smsc, callbacks, order, hold, expected):
-    gateway.set_instance("upstream", {"forward.mo.url": callbacks.url("/inbound"),
-                                      "connections.transceivers": 2,
-                                      "reassembling.timeoutMillis": hold})
-    gateway.start()
-    links = smsc.wait_bound(2)
-    for turn, number in enumerate(order):
-        deliver_part(links[turn % 2], 3, number, b"a%d" % number, source="301")
-        deliver_part(links[turn % 2], 3, number, b"b%d" % number, source="302")
-    assert posted(callbacks, 2) == expected
 
 
 def bent_receipts():
@@ -261,15 +190,6 @@ def test_no_bend_of_a_receipt_costs_it_or_the_bind(gateway, smsc, callbacks):
     for command, body in bent.values():
         assert call(link, command, body).status == smpp.ESME_ROK, body
     assert statuses(callbacks, len(ids)) == dict.fromkeys(ids, DELIVERED)
-
-
-def test_a_phone_cannot_type_a_receipt(gateway, smsc, callbacks):
-    gateway.set_instance("upstream", {"forward.mo.url": callbacks.url("/inbound")})
-    answer_with_text_as_id(smsc)
-    send_with_ids(gateway.start(), callbacks, "7")
-    report(smsc, "id:7 stat:DELIVRD", esm_class=0, source="301")
-    assert posted(callbacks, 1) == [("301", "id:7 stat:DELIVRD", False)]
-    assert counted(gateway, "receipts_total") == 0
 
 
 @pytest.mark.parametrize("final, status", [(False, FAILED), (True, DELIVERED)])

@@ -9,11 +9,10 @@ import time
 import pytest
 
 from harness import SMPP_LOGIN, smpp, wait_until
-from harness.backlog import records
 from harness.dispatch import counted
 from harness.smpp_peers import (
     bind_request, dial, enable_tls, is_closed, part, status_after, submit_all)
-from harness.storage import depths, wait_until_settled
+from harness.storage import depths, records, wait_until_settled
 from harness.usage import descriptor_limit, descriptors, within
 
 OTHER_LOGIN = {"type": "SMPP", "systemId": "other", "password": "other-pw"}

@@ -1,4 +1,4 @@
-"""Links to providers: faults that operators of other gateways report."""
+"""A link to a provider: probes, sequence numbers, odd responses, unbinding and binding again."""
 
 import signal
 import time
@@ -6,8 +6,7 @@ import time
 import pytest
 
 from harness import smpp, wait_until
-from harness.dispatch import (
-    DELIVERED, FAILED, THREE_PARTS, call, send_tracked, statuses, wait_counted, wait_drained)
+from harness.dispatch import FAILED, call, send_tracked, statuses, wait_counted, wait_drained
 
 
 def exchange(link, request, sequence):
@@ -17,7 +16,7 @@ def exchange(link, request, sequence):
     return smpp.encode(pdu.command, pdu.sequence, pdu.body, pdu.status).hex(" ", 4).upper()
 
 
-def test_case_17_a_probe_is_answered_with_the_window_full_and_the_store_stalled(gateway, smsc):
+def test_a_probe_is_answered_with_the_window_full_and_the_store_stalled(gateway, smsc):
     gateway.set_instance("upstream", {"windowSize": 4})
     smsc.on_submit = lambda _: smsc.HOLD
     gateway.start()
@@ -35,7 +34,7 @@ def test_case_17_a_probe_is_answered_with_the_window_full_and_the_store_stalled(
     assert smsc.texts() == {f"m{number}": 1 for number in range(12)}
 
 
-def test_case_18_a_silent_link_is_closed_and_its_submits_are_sent_again(gateway, smsc):
+def test_a_silent_link_is_closed_and_its_submits_are_sent_again(gateway, smsc):
     gateway.set_instance("upstream", {"request.tout": 1000})
     gateway.start()
     silent, = smsc.wait_bound()
@@ -52,7 +51,7 @@ def test_case_18_a_silent_link_is_closed_and_its_submits_are_sent_again(gateway,
     assert smsc.texts() == dict.fromkeys(texts, 1)
 
 
-def test_case_19_a_generic_nack_is_an_answer_and_is_never_answered(gateway, smsc, callbacks):
+def test_a_generic_nack_is_an_answer_and_is_never_answered(gateway, smsc, callbacks):
     gateway.set_instance("upstream", {"windowSize": 1})
     smsc.on_submit = lambda message: smsc.HOLD if message.pdu.sequence == 9 else smpp.ESME_ROK
     gateway.start()
@@ -72,7 +71,7 @@ def test_case_19_a_generic_nack_is_an_answer_and_is_never_answered(gateway, smsc
     assert len(smsc.received(smpp.GENERIC_NACK)) == len(smsc.links) == 1
 
 
-def test_case_20_sequence_numbers_wrap_to_one_and_the_peers_are_echoed(gateway, smsc):
+def test_sequence_numbers_wrap_to_one_and_the_peers_are_echoed(gateway, smsc):
     gateway.start(env={"SENDIUM_FAILURE_POINT": "sequence-near-end"})
     for _ in range(3):
         gateway.send()
@@ -82,7 +81,7 @@ def test_case_20_sequence_numbers_wrap_to_one_and_the_peers_are_echoed(gateway, 
             == "00000010 80000015 00000000 80000001")
 
 
-def test_case_21_sigterm_awaits_the_responses_and_then_unbinds(gateway, smsc):
+def test_sigterm_awaits_the_responses_and_then_unbinds(gateway, smsc):
     smsc.on_submit = lambda _: smsc.HOLD
     gateway.start()
     for number in range(3):
@@ -102,7 +101,7 @@ def test_case_21_sigterm_awaits_the_responses_and_then_unbinds(gateway, smsc):
     assert smsc.texts() == {"m0": 1, "m1": 1, "m2": 1, "later": 1}
 
 
-def test_case_21_already_bound_is_retried_with_back_off(gateway, smsc):
+def test_already_bound_is_retried_with_back_off(gateway, smsc):
     gateway.set_instance("upstream", {"reconnect.interval.millis": 400})
     gateway.start()
     smsc.wait_bound()
@@ -116,81 +115,13 @@ def test_case_21_already_bound_is_retried_with_back_off(gateway, smsc):
     assert smsc.wait_for(1)[0].text == "waiting"
 
 
-def test_case_21_the_providers_unbind_is_answered_and_we_bind_again(gateway, smsc):
+def test_the_providers_unbind_is_answered_and_we_bind_again(gateway, smsc):
     gateway.start()
     link, = smsc.wait_bound()
     assert (exchange(link, "00000010 00000006 00000000 00000004", 4)
             == "00000010 80000006 00000000 00000004")
     gateway.send()
     assert smsc.wait_for(1)[0].link is not link
-
-
-@pytest.mark.parametrize("status", [smpp.ESME_RTHROTTLED, smpp.ESME_RMSGQFUL])
-def test_case_22_a_throttling_provider_accepts_each_part_once(gateway, smsc, callbacks, status):
-    accepted = []
-
-    def allow_ten_in_a_tenth_of_a_second(message):
-        if len(accepted) >= 10 and time.monotonic() - accepted[-10][0] < 0.1:
-            return status
-        accepted.append((time.monotonic(), message.destination, message.udh))
-        return smpp.ESME_ROK
-
-    smsc.on_submit = allow_ten_in_a_tenth_of_a_second
-    gateway.set_instance("upstream", {"retry.first": "100ms"})
-    gateway.start()
-    ids = [send_tracked(gateway, callbacks, text=THREE_PARTS, to=306900000000 + number)
-           for number in range(100)]
-    assert statuses(callbacks, 100) == dict.fromkeys(ids, DELIVERED)
-    assert len(accepted) == len({part[1:] for part in accepted}) == 300
-    assert 300 < len(smsc.messages) < 900
-
-
-def test_case_22_the_rate_counts_parts(gateway, smsc):
-    gateway.set_instance("upstream", {"tps": 30})
-    gateway.start()
-    started = time.monotonic()
-    for _ in range(10):
-        gateway.send(text=THREE_PARTS)
-    smsc.wait_for(30)
-    assert time.monotonic() - started > 0.9
-
-
-def test_case_30_a_response_after_the_timeout_is_honoured(gateway, smsc, callbacks):
-    gateway.set_instance("upstream", {"request.tout": 2000, "windowSize": 1})
-    smsc.on_submit = lambda message: smsc.HOLD if message.text == "slow" else smpp.ESME_ROK
-    slow = send_tracked(gateway.start(), callbacks, text="slow")
-    smsc.wait_for(1)
-    gateway.send(text="next")
-    smsc.wait_for(2)  # the window has room again only once the first is overdue
-    smsc.release()
-    assert statuses(callbacks, 1) == {slow: DELIVERED}
-    assert smsc.texts() == {"slow": 1, "next": 1}
-
-
-@pytest.mark.parametrize("resends", [0, 2])
-def test_case_30_resends_after_a_close_are_capped(gateway, smsc, callbacks, resends):
-    smsc.on_submit = lambda _: smsc.HOLD
-    gateway.set_instance("upstream", {"request.resends": resends})
-    sent = send_tracked(gateway.start(), callbacks)
-    for count in range(resends + 1):
-        smsc.wait_for(count + 1)
-        smsc.drop_links()
-    assert statuses(callbacks, 1) == {sent: FAILED}
-    assert len(smsc.messages) == resends + 1
-
-
-def test_case_30_a_response_that_waits_to_be_read_does_not_time_out(gateway, smsc, callbacks):
-    gateway.set_instance("upstream", {"request.tout": 1000})
-    smsc.on_submit = lambda _: smsc.HOLD
-    sent = send_tracked(gateway.start(), callbacks)
-    smsc.wait_for(1)
-    gateway["dispatcher"].signal(signal.SIGSTOP)
-    both_timeouts_pass = time.monotonic() + 2.1
-    smsc.release()
-    wait_until(lambda: time.monotonic() > both_timeouts_pass)
-    gateway["dispatcher"].signal(signal.SIGCONT)
-    assert statuses(callbacks, 1) == {sent: DELIVERED}
-    assert len(smsc.messages) == len(smsc.links) == 1
 
 
 def test_no_bend_of_a_response_costs_the_bind_or_the_message(gateway, smsc):

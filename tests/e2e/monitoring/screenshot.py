@@ -1,7 +1,7 @@
 """Photographs the console of a gateway that has had a minute of traffic, for the README.
 
     deploy/install-packages.sh screenshot
-    cd tests/e2e && /usr/bin/python3 -m harness.screenshot ../../docs/console.png
+    cd tests/e2e && /usr/bin/python3 -m monitoring.screenshot ../../docs/console.png
 """
 
 import argparse
@@ -11,10 +11,10 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
-from .browser import Browser
-from .gateway import Gateway
-from .sandbox import BIN, Sandbox
-from .web import HOST
+from harness.gateway import Gateway
+from harness.sandbox import BIN, Sandbox
+from harness.web import HOST
+from monitoring.browser import Browser
 
 SECONDS = 58
 

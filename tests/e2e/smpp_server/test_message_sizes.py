@@ -5,10 +5,9 @@ import json
 import pytest
 
 from harness import smpp, wait_until
-from harness.backlog import records
 from harness.dispatch import counted
 from harness.smpp_peers import deliver_all, part, payload, submit_all
-from harness.storage import wait_until_settled
+from harness.storage import records, wait_until_settled
 from harness.usage import MIB, within
 
 MOST_PARTS = 255

@@ -9,8 +9,8 @@ import subprocess
 import pytest
 
 from harness import REPOSITORY, SERVICES, request, wait_until
-from harness.prometheus import SHIPPED, Prometheus, shipped
 from harness.storage import FULLY_DURABLE, wait_for_depths, wait_until_settled
+from monitoring.prometheus import SHIPPED, Prometheus, shipped
 
 STORE = "stage-store"
 RULES = [rule for group in shipped("alerts.yml")["groups"] for rule in group["rules"]]

@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 
 import yaml
 
-from .sandbox import REPOSITORY
-from .waiting import wait_until
-from .web import HOST, is_listening, request
+from harness.sandbox import REPOSITORY
+from harness.waiting import wait_until
+from harness.web import HOST, is_listening, request
 
 SHIPPED = REPOSITORY / "deploy/prometheus"
 
