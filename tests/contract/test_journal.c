@@ -1,7 +1,7 @@
 /* The journal as it is stored, which these tests read and damage through the engine beneath it. */
 #include "backends/sql/sql.h"
 #include "fixture.h"
-#include "guard/site.h"
+#include "guard/durable_store.h"
 
 static struct sql_engine *engine_of(struct fixture *f)
 {
@@ -99,10 +99,10 @@ ENGINE_CONTRACT(journal, a_clean_stop_empties_it_even_after_a_rollback)
 ENGINE_CONTRACT(journal, what_a_tool_settles_as_it_begins_stays_settled)
 {
     write_entries(f);
-    struct site site = {.backend = f->backend};
+    struct durable_store store = {.backend = f->backend};
     struct error error;
-    site_begin(&site);
-    cr_assert(site_commit(&site, &error));
+    durable_store_begin(&store);
+    cr_assert(durable_store_commit(&store, &error));
     crash(f);
     cr_assert_eq(stored_entries(f).count, 0);
 }
@@ -130,10 +130,10 @@ ENGINE_CONTRACT(journal, a_tool_notices_its_damage_as_it_begins)
 {
     remove_entry(f, write_entries(f).values[0].integer);
     commit(f);
-    struct site site = {.backend = f->backend};
+    struct durable_store store = {.backend = f->backend};
     struct error error;
     struct ledger_entries entries;
-    cr_assert_not(site_read_ledger(&site, &f->arena, &entries, &error));
+    cr_assert_not(durable_store_read_ledger(&store, &f->arena, &entries, &error));
     cr_assert_eq(error.kind, ERROR_CORRUPT);
     roll_back(f);
 }

@@ -1,1 +1,1 @@
-sendium_library(guard SOURCES guard.c layout.c marker.c site.c PUBLIC coordinator)
+sendium_library(guard SOURCES durable_store.c guard.c layout.c marker.c PUBLIC coordinator)

@@ -2,15 +2,15 @@
 
 #include "base/log.h"
 
-static enum guard_site site_of(enum backend_kind kind)
+static enum guarded_store index_of(enum backend_kind kind)
 {
-    return kind == BACKEND_FILE ? SITE_FILE : SITE_DATABASE;
+    return kind == BACKEND_FILE ? GUARDED_FILE : GUARDED_SCHEMA;
 }
 
-static bool is_wanted(const struct guard *guard, enum guard_site site)
+static bool is_wanted(const struct guard *guard, enum guarded_store store)
 {
-    return site != SITE_FORMER &&
-           layout_uses(&guard->wanted, site == SITE_FILE ? BACKEND_FILE : BACKEND_POSTGRESQL);
+    return store != GUARDED_FORMER_SCHEMA &&
+           layout_uses(&guard->wanted, store == GUARDED_FILE ? BACKEND_FILE : BACKEND_POSTGRESQL);
 }
 
 static bool marker_uses(const struct guard *guard, enum backend_kind kind)
@@ -18,11 +18,11 @@ static bool marker_uses(const struct guard *guard, enum backend_kind kind)
     return guard->marker.state != MARKER_ABSENT && layout_uses(&guard->marker.layout, kind);
 }
 
-static bool is_markers_schema(const struct guard *guard, enum guard_site index)
+static bool is_markers_schema(const struct guard *guard, enum guarded_store index)
 {
-    const struct site *site = &guard->sites[index];
-    return site->backend != NULL && site->stamped &&
-           strcmp(site->stamp.identity, guard->marker.layout.identity) == 0;
+    const struct durable_store *store = &guard->stores[index];
+    return store->backend != NULL && store->stamped &&
+           strcmp(store->stamp.identity, guard->marker.layout.identity) == 0;
 }
 
 /* A database is only ever reached through the configured URL, as the marker has no credentials. */
@@ -36,7 +36,7 @@ static void open_former(struct guard *guard)
         return;
     struct layout reachable = layout_of(&former);
     if (layout_has_same_address(known, &reachable))
-        site_open(&guard->sites[SITE_FORMER], BACKEND_POSTGRESQL, &former);
+        durable_store_open(&guard->stores[GUARDED_FORMER_SCHEMA], BACKEND_POSTGRESQL, &former);
 }
 
 bool guard_survey(struct guard *guard, const struct settings *settings, struct error *error)
@@ -44,44 +44,45 @@ bool guard_survey(struct guard *guard, const struct settings *settings, struct e
     *guard = (struct guard){.settings = settings, .wanted = layout_of(settings)};
     if (!marker_read(settings->storage.path, &guard->marker, error))
         return false;
-    site_open(&guard->sites[SITE_FILE], BACKEND_FILE, settings);
-    struct site *database = &guard->sites[SITE_DATABASE];
-    if (is_wanted(guard, SITE_DATABASE) &&
-        (site_open(database, BACKEND_POSTGRESQL, settings) || site_is_absent(database)))
-        site_identify(database, &guard->wanted);
-    if (marker_uses(guard, BACKEND_POSTGRESQL) && !is_markers_schema(guard, SITE_DATABASE))
+    durable_store_open(&guard->stores[GUARDED_FILE], BACKEND_FILE, settings);
+    struct durable_store *database = &guard->stores[GUARDED_SCHEMA];
+    if (is_wanted(guard, GUARDED_SCHEMA) &&
+        (durable_store_open(database, BACKEND_POSTGRESQL, settings) ||
+         durable_store_is_absent(database)))
+        durable_store_identify(database, &guard->wanted);
+    if (marker_uses(guard, BACKEND_POSTGRESQL) && !is_markers_schema(guard, GUARDED_SCHEMA))
         open_former(guard);
     return true;
 }
 
-static bool is_unreachable(const struct guard *guard, enum guard_site index)
+static bool is_unreachable(const struct guard *guard, enum guarded_store index)
 {
-    const struct site *site = &guard->sites[index];
-    return is_wanted(guard, index) && site->backend == NULL && !site_is_absent(site);
+    const struct durable_store *store = &guard->stores[index];
+    return is_wanted(guard, index) && store->backend == NULL && !durable_store_is_absent(store);
 }
 
 static const char *find_vanished(const struct guard *guard)
 {
-    if (marker_uses(guard, BACKEND_FILE) && is_wanted(guard, SITE_FILE) &&
-        site_is_absent(&guard->sites[SITE_FILE]))
+    if (marker_uses(guard, BACKEND_FILE) && is_wanted(guard, GUARDED_FILE) &&
+        durable_store_is_absent(&guard->stores[GUARDED_FILE]))
         return "file";
     if (marker_uses(guard, BACKEND_POSTGRESQL) &&
         layout_has_same_address(&guard->marker.layout, &guard->wanted) &&
-        !is_unreachable(guard, SITE_DATABASE) && !is_markers_schema(guard, SITE_DATABASE))
+        !is_unreachable(guard, GUARDED_SCHEMA) && !is_markers_schema(guard, GUARDED_SCHEMA))
         return "schema";
     return NULL;
 }
 
-/* Takes the marker's word for one of its stores that cannot speak for itself. */
+/* For a store that the marker knows and that is not open, uses the marker's counts. */
 static void consult_marker(const struct guard *guard, enum backend_kind kind,
                            struct obstacles *obstacles)
 {
     const struct marker *marker = &guard->marker;
-    bool open = kind == BACKEND_FILE ? guard->sites[SITE_FILE].backend != NULL
-                                     : is_markers_schema(guard, SITE_DATABASE) ||
-                                           is_markers_schema(guard, SITE_FORMER);
-    /* A configured store that is down will have its say when it comes up. */
-    if (!marker_uses(guard, kind) || open || is_unreachable(guard, site_of(kind)))
+    bool open = kind == BACKEND_FILE ? guard->stores[GUARDED_FILE].backend != NULL
+                                     : is_markers_schema(guard, GUARDED_SCHEMA) ||
+                                           is_markers_schema(guard, GUARDED_FORMER_SCHEMA);
+    /* A configured store that is down is checked when it comes up. */
+    if (!marker_uses(guard, kind) || open || is_unreachable(guard, index_of(kind)))
         return;
 
     struct outstanding counts = marker->outstanding;
@@ -102,17 +103,17 @@ struct obstacles guard_find_obstacles(const struct guard *guard)
     const struct marker *marker = &guard->marker;
     struct obstacles obstacles = {.migrating = marker->state == MARKER_MIGRATING,
                                   .vanished = find_vanished(guard)};
-    for (enum guard_site index = 0; index < SITE_COUNT; index++) {
-        const struct site *site = &guard->sites[index];
-        if (site->backend == NULL)
+    for (enum guarded_store index = 0; index < GUARDED_COUNT; index++) {
+        const struct durable_store *store = &guard->stores[index];
+        if (store->backend == NULL)
             continue;
-        obstacles.migrating |= site->migrating;
-        if (!site->stamped || !outstanding_any(site->outstanding) ||
-            (is_wanted(guard, index) && layout_is_same(&site->stamp, &guard->wanted)))
+        obstacles.migrating |= store->migrating;
+        if (!store->stamped || !outstanding_any(store->outstanding) ||
+            (is_wanted(guard, index) && layout_is_same(&store->stamp, &guard->wanted)))
             continue;
-        obstacles.from = &site->stamp;
+        obstacles.from = &store->stamp;
         obstacles.blocks[index] = true;
-        outstanding_add(&obstacles.counted, site->outstanding);
+        outstanding_add(&obstacles.counted, store->outstanding);
     }
     if (marker->state != MARKER_ABSENT &&
         (obstacles.vanished != NULL || !layout_is_same(&marker->layout, &guard->wanted))) {
@@ -152,11 +153,11 @@ static bool check_obstacles(const struct guard *guard, struct error *error)
 
 bool guard_check_reach(const struct guard *guard, enum stage *stage, struct error *error)
 {
-    for (enum guard_site index = 0; index < SITE_COUNT; index++) {
-        const struct site *site = &guard->sites[index];
+    for (enum guarded_store index = 0; index < GUARDED_COUNT; index++) {
+        const struct durable_store *store = &guard->stores[index];
         if (is_unreachable(guard, index)) {
-            *stage = site->kind == guard->wanted.profile.pending ? STAGE_PENDING : STAGE_RECEIPTS;
-            *error = site->failure;
+            *stage = store->kind == guard->wanted.profile.pending ? STAGE_PENDING : STAGE_RECEIPTS;
+            *error = store->failure;
             return false;
         }
     }
@@ -165,10 +166,10 @@ bool guard_check_reach(const struct guard *guard, enum stage *stage, struct erro
 
 bool guard_adopt(struct guard *guard, struct error *error)
 {
-    for (enum guard_site index = 0; index < SITE_COUNT; index++) {
-        struct site *site = &guard->sites[index];
-        if (is_wanted(guard, index) &&
-            !(site_create(site, error) && site_stamp(site, &guard->wanted, error)))
+    for (enum guarded_store index = 0; index < GUARDED_COUNT; index++) {
+        struct durable_store *store = &guard->stores[index];
+        if (is_wanted(guard, index) && !(durable_store_create(store, error) &&
+                                         durable_store_stamp(store, &guard->wanted, error)))
             return false;
     }
     guard->marker = (struct marker){.state = MARKER_RUNNING, .layout = guard->wanted};
@@ -177,8 +178,8 @@ bool guard_adopt(struct guard *guard, struct error *error)
 
 void guard_close(struct guard *guard)
 {
-    for (enum guard_site index = 0; index < SITE_COUNT; index++)
-        site_close(&guard->sites[index]);
+    for (enum guarded_store index = 0; index < GUARDED_COUNT; index++)
+        durable_store_close(&guard->stores[index]);
 }
 
 bool guard_open_storage(void *context, const struct settings *settings, struct storage *storage)
@@ -200,8 +201,8 @@ bool guard_open_storage(void *context, const struct settings *settings, struct s
     for (enum stage stage = 0; guard->passed && stage < STAGE_COUNT; stage++) {
         enum backend_kind kind = profile_backend(&guard->wanted.profile, stage);
         if (kind != BACKEND_MEMORY && storage_is_first_user(storage, stage)) {
-            storage->backends[stage] = guard->sites[site_of(kind)].backend;
-            guard->sites[site_of(kind)].backend = NULL;
+            storage->backends[stage] = guard->stores[index_of(kind)].backend;
+            guard->stores[index_of(kind)].backend = NULL;
         }
     }
     guard_close(guard);

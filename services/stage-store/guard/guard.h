@@ -7,20 +7,21 @@
  */
 #pragma once
 
-#include "guard/site.h"
+#include "guard/durable_store.h"
 
-enum guard_site {
-    SITE_DATABASE, /* the configured schema */
-    SITE_FILE,
-    SITE_FORMER, /* the marker's schema, if it is another one in the configured database */
-    SITE_COUNT,
+enum guarded_store {
+    GUARDED_SCHEMA, /* the configured schema */
+    GUARDED_FILE,
+    GUARDED_FORMER_SCHEMA, /* the marker's schema, if it is another one in the configured database
+                            */
+    GUARDED_COUNT,
 };
 
 struct guard {
     const struct settings *settings;
     struct layout wanted;
     struct marker marker;
-    struct site sites[SITE_COUNT];
+    struct durable_store stores[GUARDED_COUNT];
     bool passed;
 };
 
@@ -29,7 +30,7 @@ struct obstacles {
     bool migrating;
     const char *vanished;       /* "file" or "schema", if it is wanted and known but not there */
     const struct layout *from;  /* under which work is outstanding; NULL if none is stranded */
-    bool blocks[SITE_COUNT];    /* the open sites that hold it */
+    bool blocks[GUARDED_COUNT]; /* the open stores that hold it */
     struct outstanding counted; /* by their ledgers, or else by the marker */
     bool out_of_reach;          /* some of it is in a store that is not open */
     bool uncounted;             /* and that store's last owner crashed */

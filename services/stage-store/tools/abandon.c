@@ -1,7 +1,7 @@
 #include "command/confirm.h"
 #include "tools/census.h"
 #include "tools/move.h"
-#include "tools/workshop.h"
+#include "tools/tool.h"
 
 #include <stdio.h>
 
@@ -19,26 +19,27 @@ static struct obstacles choose(const struct guard *guard)
     bool unchanged = obstacles.from == NULL && obstacles.vanished == NULL && !obstacles.migrating &&
                      guard->marker.state != MARKER_ABSENT &&
                      layout_is_same(&guard->marker.layout, &guard->wanted);
-    for (enum guard_site index = 0; index < SITE_COUNT; index++) {
-        const struct site *site = &guard->sites[index];
-        if (site->backend != NULL && !obstacles.blocks[index] && (unchanged || site->migrating)) {
+    for (enum guarded_store index = 0; index < GUARDED_COUNT; index++) {
+        const struct durable_store *store = &guard->stores[index];
+        if (store->backend != NULL && !obstacles.blocks[index] && (unchanged || store->migrating)) {
             obstacles.blocks[index] = true;
-            outstanding_add(&obstacles.counted, site->outstanding);
+            outstanding_add(&obstacles.counted, store->outstanding);
         }
     }
     return obstacles;
 }
 
-/* Replaces the ledger's word in `counted`, which a migration may have left behind, by the facts. */
-static bool empty_site(struct site *site, struct outstanding *counted, struct error *error)
+/* Corrects `counted` to what was deleted, as a migration may have left the ledger wrong. */
+static bool empty_store(struct durable_store *store, struct outstanding *counted,
+                        struct error *error)
 {
     struct moved deleted = {0};
-    if (!move_to_nowhere(site, &deleted, error))
+    if (!move_to_nowhere(store, &deleted, error))
         return false;
-    counted->messages += deleted.messages - site->outstanding.messages;
-    counted->receipts += deleted.statuses - site->outstanding.receipts;
-    counted->outbox += deleted.outbox - site->outstanding.outbox;
-    return census_correct_ledger(site, error) && site_set_migrating(site, false, error);
+    counted->messages += deleted.messages - store->outstanding.messages;
+    counted->receipts += deleted.statuses - store->outstanding.receipts;
+    counted->outbox += deleted.outbox - store->outstanding.outbox;
+    return census_correct_ledger(store, error) && durable_store_set_migrating(store, false, error);
 }
 
 static void print_result(const struct obstacles *given_up, bool json)
@@ -56,46 +57,45 @@ static void print_result(const struct obstacles *given_up, bool json)
         puts("a store that could not be opened was forgotten, not emptied");
 }
 
-static bool give_up(struct workshop *workshop, struct guard *guard, struct error *error)
+static bool give_up(struct tool *tool, struct guard *guard, struct error *error)
 {
     struct obstacles chosen = choose(guard);
-    if (!confirm(workshop->invocation->values[OPTION_YES] != NULL, error,
-                 "this gives up %s%s for good", chosen.uncounted ? "at least " : "",
-                 outstanding_describe(chosen.counted).text))
+    if (!confirm(tool->invocation->values[OPTION_YES] != NULL, error, "this gives up %s%s for good",
+                 chosen.uncounted ? "at least " : "", outstanding_describe(chosen.counted).text))
         return false;
 
     /* An abandonment that is cut short leaves wrong counts, so no stage-store may start on it. */
-    for (enum guard_site index = 0; index < SITE_COUNT; index++) {
-        struct site *site = &guard->sites[index];
-        if (chosen.blocks[index] &&
-            !(site_set_migrating(site, true, error) && empty_site(site, &chosen.counted, error)))
+    for (enum guarded_store index = 0; index < GUARDED_COUNT; index++) {
+        struct durable_store *store = &guard->stores[index];
+        if (chosen.blocks[index] && !(durable_store_set_migrating(store, true, error) &&
+                                      empty_store(store, &chosen.counted, error)))
             return false;
     }
     if (!guard_adopt(guard, error))
         return false;
     struct outstanding left = {0};
-    for (enum guard_site index = 0; index < SITE_COUNT; index++) {
+    for (enum guarded_store index = 0; index < GUARDED_COUNT; index++) {
         if (!chosen.blocks[index])
-            outstanding_add(&left, guard->sites[index].outstanding);
+            outstanding_add(&left, guard->stores[index].outstanding);
     }
     guard_record_stop(guard, left);
-    print_result(&chosen, workshop->invocation->json);
+    print_result(&chosen, tool->invocation->json);
     return true;
 }
 
-static bool abandon(struct workshop *workshop, struct error *error)
+static bool abandon(struct tool *tool, struct error *error)
 {
     struct guard guard = {0};
     enum stage stage;
-    bool done = workshop_lock(workshop, error) && guard_survey(&guard, workshop->settings, error) &&
-                guard_check_reach(&guard, &stage, error) && give_up(workshop, &guard, error);
+    bool done = tool_lock(tool, error) && guard_survey(&guard, tool->settings, error) &&
+                guard_check_reach(&guard, &stage, error) && give_up(tool, &guard, error);
     guard_close(&guard);
     return done;
 }
 
 static enum exit_status run(const struct invocation *invocation)
 {
-    return workshop_run(invocation, abandon);
+    return tool_run(invocation, abandon);
 }
 
 const struct command abandon_command = {

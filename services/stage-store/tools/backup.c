@@ -1,7 +1,7 @@
 /* `backup` and `restore`, which are for the file engine. */
 #include "backends/file/maintenance.h"
 #include "base/file.h"
-#include "tools/workshop.h"
+#include "tools/tool.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -9,71 +9,70 @@
 #include <unistd.h>
 
 struct restoration {
-    struct site copy;
+    struct durable_store copy;
     ARRAY(const char *) paused;
     const char *replaced; /* where the earlier database went; NULL if there was none */
 };
 
-static bool require_files(const struct workshop *workshop, struct error *error)
+static bool require_files(const struct tool *tool, struct error *error)
 {
-    const struct profile *profile = &workshop->settings->profile;
+    const struct profile *profile = &tool->settings->profile;
     return profile->pending == BACKEND_FILE ||
            FAIL(error, ERROR_UNSUPPORTED, "this is for the file engine, and the profile is %s%s",
                 profile->name, profile_is_durable(profile) ? "; use PostgreSQL's own tools" : "");
 }
 
-static bool back_up(struct workshop *workshop, struct error *error)
+static bool back_up(struct tool *tool, struct error *error)
 {
-    const struct settings *settings = workshop->settings;
-    const char *path = workshop->invocation->operands[0];
-    if (!require_files(workshop, error) ||
-        !file_database_copy(workshop_database(workshop, settings->storage.path), path, error))
+    const struct settings *settings = tool->settings;
+    const char *path = tool->invocation->operands[0];
+    if (!require_files(tool, error) ||
+        !file_database_copy(tool_database(tool, settings->storage.path), path, error))
         return false;
     if (settings->profile.receipts != BACKEND_FILE)
         log_warning("receipts are in PostgreSQL, and are not in this backup");
-    if (workshop->invocation->json)
+    if (tool->invocation->json)
         report_print(json_pack("{so}", "file", report_text(bytes_of(path))));
     else
         printf("backed up to %s\n", path);
     return true;
 }
 
-static void add_pause(struct workshop *workshop, struct restoration *restoration, const char *name)
+static void add_pause(struct tool *tool, struct restoration *restoration, const char *name)
 {
     EACH(listed, restoration->paused) {
         if (strcmp(*listed, name) == 0)
             return;
     }
-    *ARRAY_ADD(&workshop->arena, restoration->paused) = name;
+    *ARRAY_ADD(&tool->arena, restoration->paused) = name;
 }
 
 /* What was sent since the backup would be sent again, so the operator decides when that starts. */
-static bool pause_providers(struct workshop *workshop, struct restoration *restoration,
-                            struct error *error)
+static bool pause_providers(struct tool *tool, struct restoration *restoration, struct error *error)
 {
-    const struct site *site = &restoration->copy;
+    const struct durable_store *store = &restoration->copy;
     struct ledger_entries entries;
-    if (!site_read_ledger(site, &workshop->arena, &entries, error))
+    if (!durable_store_read_ledger(store, &tool->arena, &entries, error))
         return false;
-    EACH(instance, workshop->config->instances) {
+    EACH(instance, tool->config->instances) {
         if (instance->type == INSTANCE_SMPP_CLIENT)
-            add_pause(workshop, restoration, instance->name);
+            add_pause(tool, restoration, instance->name);
     }
     EACH(entry, entries) {
         struct bytes rest, state, priority, destination;
         if (ledger_entry_is(entry, LEDGER_WORK, &rest) && bytes_split(&rest, BYTES("\t"), &state) &&
             bytes_split(&rest, BYTES("\t"), &priority) &&
             bytes_split(&rest, BYTES("\t"), &destination))
-            add_pause(workshop, restoration, arena_string(&workshop->arena, destination));
+            add_pause(tool, restoration, arena_string(&tool->arena, destination));
     }
 
-    site_begin(site);
+    durable_store_begin(store);
     EACH(provider, restoration->paused) {
-        const char *name = arena_format(&workshop->arena, LEDGER_PAUSED "\t%s", *provider);
-        site->backend->type->ledger->write(
-            site->backend, &(struct ledger_entry){.name = bytes_of(name), .number = 1});
+        const char *name = arena_format(&tool->arena, LEDGER_PAUSED "\t%s", *provider);
+        store->backend->type->ledger->write(
+            store->backend, &(struct ledger_entry){.name = bytes_of(name), .number = 1});
     }
-    return site_commit(site, error);
+    return durable_store_commit(store, error);
 }
 
 static bool rename_if_present(const char *from, const char *to, struct error *error)
@@ -83,12 +82,12 @@ static bool rename_if_present(const char *from, const char *to, struct error *er
 }
 
 /* The earlier log must be gone for good before the new file takes the name that it belongs to. */
-static bool install(struct workshop *workshop, struct restoration *restoration, struct error *error)
+static bool install(struct tool *tool, struct restoration *restoration, struct error *error)
 {
     static const char *const suffixes[] = {"", "-wal", "-shm"};
-    struct arena *arena = &workshop->arena;
-    const char *path = workshop_database(workshop, workshop->settings->storage.path);
-    const char *copy = workshop_database(workshop, workshop->scratch);
+    struct arena *arena = &tool->arena;
+    const char *path = tool_database(tool, tool->settings->storage.path);
+    const char *copy = tool_database(tool, tool->scratch);
     if (access(arena_format(arena, "%s-wal", copy), F_OK) == 0)
         return FAIL(error, ERROR_UNAVAILABLE, "the restored copy could not be written out in full");
 
@@ -129,34 +128,33 @@ static void print_restoration(const struct restoration *restoration, bool json)
     putchar('\n');
 }
 
-static bool restore(struct workshop *workshop, struct error *error)
+static bool restore(struct tool *tool, struct error *error)
 {
     struct restoration restoration = {0};
     struct file_rows rows;
-    bool done =
-        require_files(workshop, error) && workshop_lock(workshop, error) &&
-        workshop_open_copy(workshop, workshop->invocation->operands[0], &restoration.copy, error) &&
-        file_database_check(workshop_database(workshop, workshop->scratch), &rows, error) &&
-        pause_providers(workshop, &restoration, error);
-    site_close(&restoration.copy);
+    bool done = require_files(tool, error) && tool_lock(tool, error) &&
+                tool_open_copy(tool, tool->invocation->operands[0], &restoration.copy, error) &&
+                file_database_check(tool_database(tool, tool->scratch), &rows, error) &&
+                pause_providers(tool, &restoration, error);
+    durable_store_close(&restoration.copy);
     if (!done) {
         error_prefix(error, "nothing was restored");
         return false;
     }
-    if (!install(workshop, &restoration, error))
+    if (!install(tool, &restoration, error))
         return false;
-    print_restoration(&restoration, workshop->invocation->json);
+    print_restoration(&restoration, tool->invocation->json);
     return true;
 }
 
 static enum exit_status run_backup(const struct invocation *invocation)
 {
-    return workshop_run(invocation, back_up);
+    return tool_run(invocation, back_up);
 }
 
 static enum exit_status run_restore(const struct invocation *invocation)
 {
-    return workshop_run(invocation, restore);
+    return tool_run(invocation, restore);
 }
 
 const struct command backup_command = {

@@ -144,16 +144,16 @@ static void compare_with_ledger(struct census *census, struct ledger_entries ent
     }
 }
 
-bool census_take(struct census *census, const struct site *site, struct error *error)
+bool census_take(struct census *census, const struct durable_store *store, struct error *error)
 {
-    struct pass pass = {.source = site, .activity = "counting records", .context = census};
+    struct pass pass = {.origin = store, .activity = "counting records", .context = census};
     struct ledger_entries entries;
     if (!pass_run(&pass, count_messages, error) || !pass_run(&pass, count_statuses, error))
         return false;
     pass.finished = true;
     if (!pass_run(&pass, count_statuses, error) || !pass_run(&pass, count_unmatched, error) ||
         !pass_run_outbox(&pass, count_outbox, error) ||
-        !site_read_ledger(site, &census->arena, &entries, error))
+        !durable_store_read_ledger(store, &census->arena, &entries, error))
         return false;
     compare_with_ledger(census, entries);
     return true;
@@ -165,21 +165,21 @@ void census_free(struct census *census)
     arena_free(&census->arena);
 }
 
-bool census_correct_ledger(const struct site *site, struct error *error)
+bool census_correct_ledger(const struct durable_store *store, struct error *error)
 {
     struct census census = {0};
-    bool done = census_take(&census, site, error);
+    bool done = census_take(&census, store, error);
     if (done) {
-        const struct ledger_interface *ledger = site->backend->type->ledger;
-        site_begin(site);
+        const struct ledger_interface *ledger = store->backend->type->ledger;
+        durable_store_begin(store);
         for (const struct census_count *count = census.counts; count; count = count->hh.next) {
             if (count->found == 0)
-                ledger->erase(site->backend, count->name);
+                ledger->erase(store->backend, count->name);
             else
-                ledger->write(site->backend,
+                ledger->write(store->backend,
                               &(struct ledger_entry){.name = count->name, .number = count->found});
         }
-        done = site_commit(site, error);
+        done = durable_store_commit(store, error);
     }
     census_free(&census);
     return done;

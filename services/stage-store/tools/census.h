@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/collections.h"
-#include "guard/site.h"
+#include "guard/durable_store.h"
 
 enum {
     MOST_LISTED_FAULTS = 100,
@@ -32,9 +32,10 @@ struct census {
 };
 
 /* Damaged records and wrong counts are faults; an error means that the store could not be read. */
-MUST_CHECK bool census_take(struct census *census, const struct site *site, struct error *error);
+MUST_CHECK bool census_take(struct census *census, const struct durable_store *store,
+                            struct error *error);
 void census_add_fault(struct census *census, const char *sentence);
 void census_free(struct census *census);
 
 /* Takes a census, and makes the ledger agree with it. */
-MUST_CHECK bool census_correct_ledger(const struct site *site, struct error *error);
+MUST_CHECK bool census_correct_ledger(const struct durable_store *store, struct error *error);

@@ -1,4 +1,4 @@
-#include "tools/workshop.h"
+#include "tools/tool.h"
 
 int main(int argc, char **argv)
 {

@@ -5,7 +5,7 @@
 #include "base/failure_point.h"
 #include "tools/census.h"
 #include "tools/move.h"
-#include "tools/workshop.h"
+#include "tools/tool.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,31 +17,32 @@ enum {
 };
 
 struct migration {
-    struct workshop *workshop;
+    struct tool *tool;
     struct marker marker; /* as it was found */
     struct layout old;
     struct layout new;
-    struct site sites[SITE_COUNT];
-    struct site *from[BACKEND_KIND_COUNT]; /* NULL for a backend that the layout does not use */
-    struct site *to[BACKEND_KIND_COUNT];
+    struct durable_store stores[GUARDED_COUNT];
+    struct durable_store
+        *from[BACKEND_KIND_COUNT]; /* NULL for a backend that the layout does not use */
+    struct durable_store *to[BACKEND_KIND_COUNT];
     struct moved moved;
     int64_t rerouted;
 };
 
 static bool open_old_file(struct migration *migration, struct error *error)
 {
-    struct site *file = &migration->sites[SITE_FILE];
+    struct durable_store *file = &migration->stores[GUARDED_FILE];
     migration->from[BACKEND_FILE] = file;
-    if (!site_open(file, BACKEND_FILE, migration->workshop->settings))
+    if (!durable_store_open(file, BACKEND_FILE, migration->tool->settings))
         *error = file->failure;
     return file->backend != NULL;
 }
 
 static bool open_old_schema(struct migration *migration, struct error *error)
 {
-    struct workshop *workshop = migration->workshop;
-    const char *const *options = workshop->invocation->values;
-    struct settings settings = *workshop->settings;
+    struct tool *tool = migration->tool;
+    const char *const *options = tool->invocation->values;
+    struct settings settings = *tool->settings;
     settings.profile = migration->old.profile;
     if (options[OPTION_FROM_URL] != NULL) {
         settings.storage.postgresql.url = options[OPTION_FROM_URL];
@@ -51,42 +52,44 @@ static bool open_old_schema(struct migration *migration, struct error *error)
         settings.storage.postgresql.schema = options[OPTION_FROM_SCHEMA];
     else if (migration->old.schema[0] != '\0')
         settings.storage.postgresql.schema =
-            arena_string(&workshop->arena, bytes_of(migration->old.schema));
+            arena_string(&tool->arena, bytes_of(migration->old.schema));
     if (settings.storage.postgresql.url == NULL)
         return FAIL(error, ERROR_INVALID, "name the old database with --from-url");
 
     struct layout address = layout_of(&settings);
     bool is_new_too = layout_has_same_address(&address, &migration->new);
-    struct site *site = &migration->sites[is_new_too ? SITE_DATABASE : SITE_FORMER];
-    migration->from[BACKEND_POSTGRESQL] = site;
-    if (!site_open(site, BACKEND_POSTGRESQL, &settings) && !site_is_absent(site)) {
-        *error = site->failure;
+    struct durable_store *store =
+        &migration->stores[is_new_too ? GUARDED_SCHEMA : GUARDED_FORMER_SCHEMA];
+    migration->from[BACKEND_POSTGRESQL] = store;
+    if (!durable_store_open(store, BACKEND_POSTGRESQL, &settings) &&
+        !durable_store_is_absent(store)) {
+        *error = store->failure;
         return false;
     }
     const char *expected = migration->old.identity;
     bool named = options[OPTION_FROM_URL] != NULL || options[OPTION_FROM_SCHEMA] != NULL;
-    if (site->backend == NULL ||
-        (!named && expected[0] != '\0' && strcmp(site->stamp.identity, expected) != 0))
+    if (store->backend == NULL ||
+        (!named && expected[0] != '\0' && strcmp(store->stamp.identity, expected) != 0))
         return FAIL(error, ERROR_INVALID,
                     "the old records are not in schema %s at %s; say where they are with "
                     "--from-url and --from-schema",
                     address.schema, address.database);
     address.profile = migration->old.profile;
     migration->old = address;
-    site_identify(site, &migration->old);
+    durable_store_identify(store, &migration->old);
     /* The identity must be the same when an interrupted migration is run again. */
-    return site->stamped || site_stamp(site, &migration->old, error);
+    return store->stamped || durable_store_stamp(store, &migration->old, error);
 }
 
 /* The operator names the profile. The marker, or else the old store, tells the rest. */
 static bool open_old(struct migration *migration, struct error *error)
 {
-    const struct workshop *workshop = migration->workshop;
+    const struct tool *tool = migration->tool;
     struct layout *old = &migration->old;
     const struct marker *marker = &migration->marker;
-    if (!layout_parse_profile(bytes_of(workshop->invocation->values[OPTION_FROM]), NULL,
-                              &old->profile, error) ||
-        !marker_read(workshop->settings->storage.path, &migration->marker, error))
+    if (!layout_parse_profile(bytes_of(tool->invocation->values[OPTION_FROM]), NULL, &old->profile,
+                              error) ||
+        !marker_read(tool->settings->storage.path, &migration->marker, error))
         return false;
     const char *name = old->profile.name;
     bool marked = marker->state != MARKER_ABSENT && strcmp(marker->layout.profile.name, name) == 0;
@@ -103,7 +106,7 @@ static bool open_old(struct migration *migration, struct error *error)
     if (layout_uses(old, BACKEND_FILE)) {
         if (!open_old_file(migration, error))
             return false;
-        const struct site *file = migration->from[BACKEND_FILE];
+        const struct durable_store *file = migration->from[BACKEND_FILE];
         if (marker->state != MARKER_MIGRATING &&
             strcmp(name, file->stamped ? file->stamp.profile.name : "") == 0)
             *old = file->stamp;
@@ -112,11 +115,11 @@ static bool open_old(struct migration *migration, struct error *error)
         return false;
 
     /* A store that already has the new profile was migrated by an earlier run. */
-    const struct site *source = migration->from[old->profile.pending];
-    if (source != NULL && source->stamped && strcmp(source->stamp.profile.name, name) != 0 &&
-        strcmp(source->stamp.profile.name, migration->new.profile.name) != 0)
+    const struct durable_store *origin = migration->from[old->profile.pending];
+    if (origin != NULL && origin->stamped && strcmp(origin->stamp.profile.name, name) != 0 &&
+        strcmp(origin->stamp.profile.name, migration->new.profile.name) != 0)
         return FAIL(error, ERROR_INVALID, "the old store was written under %s, not %s",
-                    source->stamp.profile.name, name);
+                    origin->stamp.profile.name, name);
     return true;
 }
 
@@ -124,14 +127,15 @@ static bool open_new(struct migration *migration, enum backend_kind kind, struct
 {
     if (!layout_uses(&migration->new, kind))
         return true;
-    struct site *site = &migration->sites[kind == BACKEND_FILE ? SITE_FILE : SITE_DATABASE];
-    migration->to[kind] = site;
-    if (site->backend == NULL)
-        site_open(site, kind, migration->workshop->settings);
-    if (!site_create(site, error))
+    struct durable_store *store =
+        &migration->stores[kind == BACKEND_FILE ? GUARDED_FILE : GUARDED_SCHEMA];
+    migration->to[kind] = store;
+    if (store->backend == NULL)
+        durable_store_open(store, kind, migration->tool->settings);
+    if (!durable_store_create(store, error))
         return false;
     if (kind == BACKEND_POSTGRESQL)
-        site_identify(site, &migration->new);
+        durable_store_identify(store, &migration->new);
     return true;
 }
 
@@ -148,10 +152,11 @@ static bool check_nothing_is_left_out(const struct migration *migration, struct 
                 layout_describe(&marker->layout).text);
 }
 
-static bool mark_sites(struct migration *migration, bool migrating, struct error *error)
+static bool mark_stores(struct migration *migration, bool migrating, struct error *error)
 {
-    for (struct site *site = migration->sites; site < migration->sites + SITE_COUNT; site++) {
-        if (site->backend != NULL && !site_set_migrating(site, migrating, error))
+    for (struct durable_store *store = migration->stores; store < migration->stores + GUARDED_COUNT;
+         store++) {
+        if (store->backend != NULL && !durable_store_set_migrating(store, migrating, error))
             return false;
     }
     return true;
@@ -160,7 +165,8 @@ static bool mark_sites(struct migration *migration, bool migrating, struct error
 static bool move_all(struct migration *migration, struct error *error)
 {
     const struct profile *old = &migration->old.profile, *new = &migration->new.profile;
-    const struct site *from = migration->from[old->pending], *to = migration->to[new->pending];
+    const struct durable_store *from = migration->from[old->pending],
+                               *to = migration->to[new->pending];
     if (from != NULL && from != to && !move_pending(from, to, &migration->moved, error))
         return false;
     if (!move_into_place(to, new, &migration->rerouted, error))
@@ -170,13 +176,15 @@ static bool move_all(struct migration *migration, struct error *error)
     return from == to || move_receipts(from, to, &migration->moved, error);
 }
 
-static bool settle_sites(struct migration *migration, struct error *error)
+static bool settle_stores(struct migration *migration, struct error *error)
 {
-    for (struct site *site = migration->sites; site < migration->sites + SITE_COUNT; site++) {
-        if (site->backend == NULL)
+    for (struct durable_store *store = migration->stores; store < migration->stores + GUARDED_COUNT;
+         store++) {
+        if (store->backend == NULL)
             continue;
-        if (!census_correct_ledger(site, error) ||
-            (site == migration->to[site->kind] && !site_stamp(site, &migration->new, error)))
+        if (!census_correct_ledger(store, error) ||
+            (store == migration->to[store->kind] &&
+             !durable_store_stamp(store, &migration->new, error)))
             return false;
     }
     return true;
@@ -184,22 +192,22 @@ static bool settle_sites(struct migration *migration, struct error *error)
 
 static bool carry_out(struct migration *migration, struct error *error)
 {
-    const char *directory = migration->workshop->settings->storage.path;
+    const char *directory = migration->tool->settings->storage.path;
     struct marker during = {.state = MARKER_MIGRATING,
                             .layout = migration->old,
                             .towards = layout_describe(&migration->new)};
     struct marker after = {.state = MARKER_RUNNING, .layout = migration->new};
-    if (!marker_write(directory, &during, error) || !mark_sites(migration, true, error) ||
-        !move_all(migration, error) || !settle_sites(migration, error))
+    if (!marker_write(directory, &during, error) || !mark_stores(migration, true, error) ||
+        !move_all(migration, error) || !settle_stores(migration, error))
         return false;
     FAILURE_POINT("finishing the migration");
-    return mark_sites(migration, false, error) && marker_write(directory, &after, error);
+    return mark_stores(migration, false, error) && marker_write(directory, &after, error);
 }
 
 static void print_result(const struct migration *migration)
 {
     const struct moved *moved = &migration->moved;
-    if (migration->workshop->invocation->json) {
+    if (migration->tool->invocation->json) {
         report_print(json_pack("{ss ss sI sI sI sI sI}", "from", migration->old.profile.name, "to",
                                migration->new.profile.name, "messages", (json_int_t)moved->messages,
                                "statuses", (json_int_t)moved->statuses, "unmatched_receipts",
@@ -216,27 +224,27 @@ static void print_result(const struct migration *migration)
                migration->rerouted);
 }
 
-static bool migrate(struct workshop *workshop, struct error *error)
+static bool migrate(struct tool *tool, struct error *error)
 {
-    struct migration migration = {.workshop = workshop, .new = layout_of(workshop->settings)};
+    struct migration migration = {.tool = tool, .new = layout_of(tool->settings)};
     if (!profile_is_durable(&migration.new.profile))
         return FAIL(error, ERROR_INVALID,
                     "the configured profile, %s, is not durable, so nothing can be moved into it",
                     migration.new.profile.name);
-    bool done = workshop_lock(workshop, error) && open_old(&migration, error) &&
+    bool done = tool_lock(tool, error) && open_old(&migration, error) &&
                 open_new(&migration, BACKEND_FILE, error) &&
                 open_new(&migration, BACKEND_POSTGRESQL, error) &&
                 check_nothing_is_left_out(&migration, error) && carry_out(&migration, error);
     if (done)
         print_result(&migration);
-    for (size_t i = 0; i < SITE_COUNT; i++)
-        site_close(&migration.sites[i]);
+    for (size_t i = 0; i < GUARDED_COUNT; i++)
+        durable_store_close(&migration.stores[i]);
     return done;
 }
 
 static enum exit_status run(const struct invocation *invocation)
 {
-    return workshop_run(invocation, migrate);
+    return tool_run(invocation, migrate);
 }
 
 const struct command migrate_command = {

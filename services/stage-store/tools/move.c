@@ -175,21 +175,22 @@ static bool run(struct pass pass, size_t (*page)(struct pass *pass), int64_t *co
     return done;
 }
 
-static struct pass pass_of(const struct site *from, const struct site *to, const char *activity)
+static struct pass pass_of(const struct durable_store *from, const struct durable_store *to,
+                           const char *activity)
 {
-    return (struct pass){.source = from, .destination = to, .activity = activity};
+    return (struct pass){.origin = from, .destination = to, .activity = activity};
 }
 
-static bool take_messages(const struct site *from, const struct site *to, struct moved *moved,
-                          struct error *error)
+static bool take_messages(const struct durable_store *from, const struct durable_store *to,
+                          struct moved *moved, struct error *error)
 {
     const char *activity = to != NULL ? "moving messages" : "deleting messages";
     return run(pass_of(from, NULL, "emptying the router queue"), forget_selections, NULL, error) &&
            run(pass_of(from, to, activity), move_messages, &moved->messages, error);
 }
 
-bool move_pending(const struct site *from, const struct site *to, struct moved *moved,
-                  struct error *error)
+bool move_pending(const struct durable_store *from, const struct durable_store *to,
+                  struct moved *moved, struct error *error)
 {
     const char *kinds[] = {LEDGER_PAUSED,        LEDGER_LEASE,     LEDGER_NEWEST, LEDGER_CLOCK,
                            LEDGER_MESSAGE_BYTES, LEDGER_LISTENERS, NULL};
@@ -201,8 +202,8 @@ bool move_pending(const struct site *from, const struct site *to, struct moved *
            run(entries, move_entries, NULL, error);
 }
 
-bool move_receipts(const struct site *from, const struct site *to, struct moved *moved,
-                   struct error *error)
+bool move_receipts(const struct durable_store *from, const struct durable_store *to,
+                   struct moved *moved, struct error *error)
 {
     const char *kinds[] = {LEDGER_HANDOFFS, LEDGER_RECEIPTS, LEDGER_RECEIPT_BYTES, NULL};
     struct pass entries = pass_of(from, to, "moving handoffs");
@@ -220,7 +221,7 @@ bool move_receipts(const struct site *from, const struct site *to, struct moved 
     return done;
 }
 
-bool move_to_nowhere(const struct site *from, struct moved *moved, struct error *error)
+bool move_to_nowhere(const struct durable_store *from, struct moved *moved, struct error *error)
 {
     struct pass outbox = pass_of(from, NULL, "deleting the outbox");
     bool done =
@@ -247,7 +248,7 @@ static size_t place_messages(struct pass *pass)
         placing->rerouted += routed && scheduled;
         if (scheduled == (message->place.due != 0))
             continue;
-        /* Due since its acceptance, it keeps its turn. */
+        /* It is due since its acceptance, so it keeps its place in the order. */
         message->place.due = scheduled ? MAX(message_id_time(message->id) * 1000, 1) : 0;
         backend->type->pending->defer(backend, message->id, message->place);
     }
@@ -258,14 +259,14 @@ static size_t place_messages(struct pass *pass)
     return page.ids.count;
 }
 
-bool move_into_place(const struct site *site, const struct profile *profile, int64_t *rerouted,
-                     struct error *error)
+bool move_into_place(const struct durable_store *store, const struct profile *profile,
+                     int64_t *rerouted, struct error *error)
 {
     struct placing placing = {.keeps_work = profile->routed_work == profile->pending};
-    struct pass pass = pass_of(site, NULL, "placing messages");
+    struct pass pass = pass_of(store, NULL, "placing messages");
     pass.context = &placing;
     bool done =
-        run(pass_of(site, NULL, "emptying the router queue"), forget_selections, NULL, error) &&
+        run(pass_of(store, NULL, "emptying the router queue"), forget_selections, NULL, error) &&
         run(pass, place_messages, NULL, error);
     *rerouted = placing.rerouted;
     return done;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "guard/site.h"
+#include "guard/durable_store.h"
 
 struct moved {
     int64_t messages;
@@ -15,20 +15,21 @@ struct moved {
 };
 
 /* Messages with their destinations, notes, pauses and leases. */
-MUST_CHECK bool move_pending(const struct site *from, const struct site *to, struct moved *moved,
-                             struct error *error);
+MUST_CHECK bool move_pending(const struct durable_store *from, const struct durable_store *to,
+                             struct moved *moved, struct error *error);
 
 /* Statuses with their correlations, unmatched receipts and the outbox. */
-MUST_CHECK bool move_receipts(const struct site *from, const struct site *to, struct moved *moved,
-                              struct error *error);
+MUST_CHECK bool move_receipts(const struct durable_store *from, const struct durable_store *to,
+                              struct moved *moved, struct error *error);
 
 /* Deletes what is outstanding, and keeps the history. */
-MUST_CHECK bool move_to_nowhere(const struct site *from, struct moved *moved, struct error *error);
+MUST_CHECK bool move_to_nowhere(const struct durable_store *from, struct moved *moved,
+                                struct error *error);
 
 /*
  * Makes the store's messages fit the profile, by the rule in coordinator/selection.h. Selections
  * are dropped, and so are destinations if the profile keeps them in memory: those messages return
  * to the schedule. `rerouted` counts the latter.
  */
-MUST_CHECK bool move_into_place(const struct site *site, const struct profile *profile,
+MUST_CHECK bool move_into_place(const struct durable_store *store, const struct profile *profile,
                                 int64_t *rerouted, struct error *error);

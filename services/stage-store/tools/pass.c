@@ -10,26 +10,26 @@ static bool commit_page(struct pass *pass, struct error *error)
     if (pass->to != NULL && pass->from->failure.kind != ERROR_NONE) {
         pass->to->type->rollback(pass->to);
     } else if (pass->to != NULL) {
-        if (!site_commit(pass->destination, error)) {
+        if (!durable_store_commit(pass->destination, error)) {
             pass->from->type->rollback(pass->from);
             return false;
         }
         FAILURE_POINT(pass->activity);
     }
-    return site_commit(pass->source, error);
+    return durable_store_commit(pass->origin, error);
 }
 
 bool pass_run(struct pass *pass, size_t (*page)(struct pass *pass), struct error *error)
 {
-    pass->from = pass->source->backend;
+    pass->from = pass->origin->backend;
     pass->to = pass->destination != NULL ? pass->destination->backend : NULL;
     pass->cursor = (struct position){0};
     struct progress progress = {0};
     bool done = true;
     for (size_t size = PASS_PAGE; done && size == PASS_PAGE;) {
-        site_begin(pass->source);
+        durable_store_begin(pass->origin);
         if (pass->to != NULL)
-            site_begin(pass->destination);
+            durable_store_begin(pass->destination);
         size = page(pass);
         done = commit_page(pass, error);
         arena_reset(&pass->arena);
@@ -47,7 +47,7 @@ bool pass_run_outbox(struct pass *pass, size_t (*page)(struct pass *pass), struc
 {
     struct arena arena = {0};
     struct ledger_entries entries;
-    bool done = site_read_ledger(pass->source, &arena, &entries, error);
+    bool done = durable_store_read_ledger(pass->origin, &arena, &entries, error);
     EACH(entry, entries) {
         if (done && ledger_entry_is(entry, LEDGER_OUTBOX, &pass->endpoint))
             done = pass_run(pass, page, error);

@@ -5,16 +5,16 @@
  */
 #pragma once
 
-#include "guard/site.h"
+#include "guard/durable_store.h"
 
 enum {
     PASS_PAGE = 512,
 };
 
 struct pass {
-    const struct site *source;
-    const struct site *destination; /* may be NULL */
-    const char *activity;           /* for the progress lines, such as "moving messages" */
+    const struct durable_store *origin;
+    const struct durable_store *destination; /* may be NULL */
+    const char *activity;                    /* for the progress lines, such as "moving messages" */
     void *context;
 
     bool finished;         /* which statuses it lists */
@@ -32,7 +32,7 @@ struct pass {
 /* Calls `page`, which says how many records it saw, until a page is not full. */
 MUST_CHECK bool pass_run(struct pass *pass, size_t (*page)(struct pass *pass), struct error *error);
 
-/* Runs the pass over each lane of the outbox that the source's ledger knows. */
+/* Runs the pass over each lane of the outbox that the origin's ledger knows. */
 MUST_CHECK bool pass_run_outbox(struct pass *pass, size_t (*page)(struct pass *pass),
                                 struct error *error);
 
@@ -43,7 +43,7 @@ struct message_page {
     struct message_ids routed; /* of each work, so with repeats */
 };
 
-/* These read the next page from the source, and move the cursor. */
+/* These read the next page from the origin, and move the cursor. */
 struct message_page pass_next_messages(struct pass *pass);
 struct status_records pass_next_statuses(struct pass *pass);
 struct unmatched_receipts pass_next_unmatched(struct pass *pass);

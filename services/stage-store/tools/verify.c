@@ -1,20 +1,19 @@
 #include "backends/file/maintenance.h"
 #include "tools/census.h"
-#include "tools/workshop.h"
+#include "tools/tool.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-static bool examine(struct workshop *workshop, const struct site *site, struct census *census,
+static bool examine(struct tool *tool, const struct durable_store *store, struct census *census,
                     struct error *error)
 {
-    if (site->kind != BACKEND_FILE)
-        return census_take(census, site, error);
-    /* Opening the site has moved the journal's rows into the tables, where they are counted. */
+    if (store->kind != BACKEND_FILE)
+        return census_take(census, store, error);
+    /* Opening the store has moved the journal's rows into the tables, where they are counted. */
     struct file_rows rows;
-    if (!file_database_check(workshop_database(workshop, site->settings.storage.path), &rows,
-                             error) ||
-        !census_take(census, site, error))
+    if (!file_database_check(tool_database(tool, store->settings.storage.path), &rows, error) ||
+        !census_take(census, store, error))
         return false;
     if (rows.routed_work != census->destinations)
         census_add_fault(census, "there is routed work that belongs to no message");
@@ -24,18 +23,18 @@ static bool examine(struct workshop *workshop, const struct site *site, struct c
 }
 
 /* A backup, or the file of a running store, is examined in a copy. */
-static bool open_store(struct workshop *workshop, enum backend_kind kind, struct site *site,
+static bool open_store(struct tool *tool, enum backend_kind kind, struct durable_store *store,
                        struct error *error)
 {
-    const char *backup = workshop->invocation->operands[0];
+    const char *backup = tool->invocation->operands[0];
     if (backup != NULL)
-        return workshop_open_copy(workshop, backup, site, error);
-    if (site_open(site, kind, workshop->settings))
+        return tool_open_copy(tool, backup, store, error);
+    if (durable_store_open(store, kind, tool->settings))
         return true;
-    if (kind == BACKEND_FILE && site->failure.kind == ERROR_OWNERSHIP)
-        return workshop_open_copy(
-            workshop, workshop_database(workshop, workshop->settings->storage.path), site, error);
-    *error = site->failure;
+    if (kind == BACKEND_FILE && store->failure.kind == ERROR_OWNERSHIP)
+        return tool_open_copy(tool, tool_database(tool, tool->settings->storage.path), store,
+                              error);
+    *error = store->failure;
     return false;
 }
 
@@ -62,32 +61,31 @@ static void print_census(const char *backend, const struct census *census)
 }
 
 /* Damage is a finding. Any other failure means that nothing was found out. */
-static bool verify_store(struct workshop *workshop, enum backend_kind kind, json_t *stores,
-                         int64_t *faults, struct error *error)
+static bool verify_store(struct tool *tool, enum backend_kind kind, json_t *stores, int64_t *faults,
+                         struct error *error)
 {
-    struct site site = {0};
+    struct durable_store store = {0};
     struct census census = {0};
-    bool done =
-        open_store(workshop, kind, &site, error) && examine(workshop, &site, &census, error);
+    bool done = open_store(tool, kind, &store, error) && examine(tool, &store, &census, error);
     if (!done && error->kind == ERROR_CORRUPT) {
         census_add_fault(&census, error->text);
         done = true;
     }
-    if (site.migrating)
+    if (store.migrating)
         census_add_fault(&census, "a migration was interrupted");
-    if (done && !workshop->invocation->json)
+    if (done && !tool->invocation->json)
         print_census(backend_kind_name(kind), &census);
     json_array_append_new(stores, describe(backend_kind_name(kind), &census));
     *faults += census.fault_count;
     census_free(&census);
-    site_close(&site);
+    durable_store_close(&store);
     return done;
 }
 
-static bool verify(struct workshop *workshop, struct error *error)
+static bool verify(struct tool *tool, struct error *error)
 {
-    struct layout layout = layout_of(workshop->settings);
-    bool is_backup = workshop->invocation->operands[0] != NULL;
+    struct layout layout = layout_of(tool->settings);
+    bool is_backup = tool->invocation->operands[0] != NULL;
     if (!is_backup && layout.profile.receipts == BACKEND_MEMORY)
         return FAIL(error, ERROR_INVALID, "%s stores nothing", layout.profile.name);
 
@@ -95,10 +93,10 @@ static bool verify(struct workshop *workshop, struct error *error)
     int64_t faults = 0;
     bool done = true;
     if (is_backup || layout_uses(&layout, BACKEND_FILE))
-        done = verify_store(workshop, BACKEND_FILE, stores, &faults, error);
+        done = verify_store(tool, BACKEND_FILE, stores, &faults, error);
     if (done && !is_backup && layout_uses(&layout, BACKEND_POSTGRESQL))
-        done = verify_store(workshop, BACKEND_POSTGRESQL, stores, &faults, error);
-    if (done && workshop->invocation->json)
+        done = verify_store(tool, BACKEND_POSTGRESQL, stores, &faults, error);
+    if (done && tool->invocation->json)
         report_print(json_pack("{sb sO}", "sound", faults == 0, "stores", stores));
     json_decref(stores);
     return done && (faults == 0 || FAIL(error, ERROR_CORRUPT, "faults found: %" PRId64, faults));
@@ -106,7 +104,7 @@ static bool verify(struct workshop *workshop, struct error *error)
 
 static enum exit_status run(const struct invocation *invocation)
 {
-    return workshop_run(invocation, verify);
+    return tool_run(invocation, verify);
 }
 
 const struct command verify_command = {

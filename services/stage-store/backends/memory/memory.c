@@ -10,9 +10,9 @@ static struct backend *open_store(const struct settings *settings, struct error 
     struct backend *backend = &store->backend;
     backend->type = &memory_backend;
     store->limit = (size_t)settings->sms.pending_memory_limit;
-    store->journal.failure = &backend->failure;
+    store->undo_log.failure = &backend->failure;
     for (size_t i = 0; i < TABLE_COUNT; i++)
-        store->tables[i].journal = &store->journal;
+        store->tables[i].undo_log = &store->undo_log;
     memory_pending_init(backend);
     memory_routed_work_init(backend);
     memory_receipts_init(backend);
@@ -26,13 +26,13 @@ static void begin(struct backend *backend)
 
 static void rollback(struct backend *backend)
 {
-    journal_rollback(&store_of(backend)->journal);
+    undo_log_rollback(&store_of(backend)->undo_log);
 }
 
 static void commit(struct backend *backend)
 {
     if (backend->failure.kind == ERROR_NONE)
-        journal_commit(&store_of(backend)->journal);
+        undo_log_commit(&store_of(backend)->undo_log);
     else
         rollback(backend);
 }
@@ -43,7 +43,7 @@ static void close_store(struct backend *backend)
     rollback(backend);
     for (size_t i = 0; i < TABLE_COUNT; i++)
         table_free(&store->tables[i]);
-    arena_free(&store->journal.arena);
+    arena_free(&store->undo_log.arena);
     buffer_free(&store->scratch);
     free(store);
 }

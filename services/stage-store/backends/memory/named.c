@@ -61,5 +61,5 @@ void named_write(struct table *table, struct bytes name, int64_t number, struct 
 {
     struct named_row head = {.number = number, .name_size = name.size};
     bool present = look_up(table, name, &head.row) != NULL;
-    (present ? table_update : table_add)(table, row_create(&head, sizeof(head), name, value));
+    (present ? table_update : table_insert)(table, row_create(&head, sizeof(head), name, value));
 }

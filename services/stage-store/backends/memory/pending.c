@@ -57,8 +57,8 @@ static void admit(struct backend *backend, const struct pending_message *message
         .sender_size = (uint32_t)message->sender.size,
     };
     set_place(&head, message->place);
-    table_add(table_of(backend, TABLE_MESSAGES),
-              row_create(&head, sizeof(head), message->sender, message->envelope));
+    table_insert(table_of(backend, TABLE_MESSAGES),
+                 row_create(&head, sizeof(head), message->sender, message->envelope));
 }
 
 static void read_messages(struct backend *backend, struct message_ids ids, struct arena *arena,

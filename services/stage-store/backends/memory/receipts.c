@@ -83,7 +83,7 @@ static void collect_statuses(struct scan scan, struct arena *arena, struct statu
 
 static void add_status(struct backend *backend, const struct status_record *status)
 {
-    table_add(table_of(backend, TABLE_STATUSES), make_status(status));
+    table_insert(table_of(backend, TABLE_STATUSES), make_status(status));
 }
 
 static void update_status(struct backend *backend, const struct status_record *status)
@@ -132,7 +132,7 @@ static void correlate(struct backend *backend, const struct correlation *correla
     struct table *table = table_of(backend, TABLE_CORRELATIONS);
     struct keyed_row head = {.row.id = correlation->id, .key = correlation->key};
     if (!locate_correlation(table, correlation, &head.row.slot))
-        table_add(table, row_create(&head, sizeof(head), BYTES(""), BYTES("")));
+        table_insert(table, row_create(&head, sizeof(head), BYTES(""), BYTES("")));
 }
 
 static void uncorrelate(struct backend *backend, const struct correlation *correlation)
@@ -183,8 +183,8 @@ static void collect_unmatched(struct scan scan, struct arena *arena,
 static void hold_unmatched(struct backend *backend, const struct unmatched_receipt *receipt)
 {
     struct keyed_row head = {.row.id = receipt->id, .key = receipt->key};
-    table_add(table_of(backend, TABLE_UNMATCHED),
-              row_create(&head, sizeof(head), receipt->content, BYTES("")));
+    table_insert(table_of(backend, TABLE_UNMATCHED),
+                 row_create(&head, sizeof(head), receipt->content, BYTES("")));
 }
 
 static void remove_unmatched(struct backend *backend, struct message_id id)
@@ -232,7 +232,7 @@ static void collect_outbox(struct scan scan, struct arena *arena, struct outbox_
 
 static void post(struct backend *backend, const struct outbox_record *item)
 {
-    table_add(table_of(backend, TABLE_OUTBOX), make_outbox_row(item));
+    table_insert(table_of(backend, TABLE_OUTBOX), make_outbox_row(item));
 }
 
 static void repost(struct backend *backend, const struct outbox_record *item)

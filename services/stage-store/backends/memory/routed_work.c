@@ -106,7 +106,7 @@ static void collect(struct scan scan, struct arena *arena, struct works *found)
 
 static void record(struct backend *backend, const struct work *work)
 {
-    table_add(table_of(backend, TABLE_WORK), make_row(backend, work));
+    table_insert(table_of(backend, TABLE_WORK), make_row(backend, work));
 }
 
 static void read_work(struct backend *backend, struct message_ids ids, struct arena *arena,

@@ -8,8 +8,8 @@ struct selection_row {
 static void select_message(struct backend *backend, const struct selection *selection)
 {
     struct selection_row head = {.row.id = selection->id, .priority = selection->priority};
-    table_add(table_of(backend, TABLE_SELECTIONS),
-              row_create(&head, sizeof(head), BYTES(""), BYTES("")));
+    table_insert(table_of(backend, TABLE_SELECTIONS),
+                 row_create(&head, sizeof(head), BYTES(""), BYTES("")));
 }
 
 static void restore(struct backend *backend, struct message_id after, size_t limit,

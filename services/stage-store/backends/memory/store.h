@@ -25,7 +25,7 @@ enum table_name {
 struct memory_store {
     struct backend backend;
     size_t limit; /* in bytes, at which admission stops */
-    struct journal journal;
+    struct undo_log undo_log;
     struct buffer scratch;
     struct table tables[TABLE_COUNT];
 };

@@ -119,33 +119,33 @@ static void apply(struct table *table, const struct row *before, const struct ro
 
 static void change(struct table *table, const struct row *before, const struct row *after)
 {
-    struct journal *journal = table->journal;
-    *ARRAY_ADD(&journal->arena, journal->changes) = (struct change){table, before, after};
+    struct undo_log *undo_log = table->undo_log;
+    *ARRAY_ADD(&undo_log->arena, undo_log->changes) = (struct change){table, before, after};
     apply(table, before, after);
 }
 
-static void clear_journal(struct journal *journal)
+static void clear_undo_log(struct undo_log *undo_log)
 {
-    arena_reset(&journal->arena);
-    journal->changes.items = NULL;
-    journal->changes.count = 0;
+    arena_reset(&undo_log->arena);
+    undo_log->changes.items = NULL;
+    undo_log->changes.count = 0;
 }
 
-void journal_commit(struct journal *journal)
+void undo_log_commit(struct undo_log *undo_log)
 {
-    EACH(done, journal->changes)
+    EACH(done, undo_log->changes)
         free((void *)done->before);
-    clear_journal(journal);
+    clear_undo_log(undo_log);
 }
 
-void journal_rollback(struct journal *journal)
+void undo_log_rollback(struct undo_log *undo_log)
 {
-    for (size_t i = journal->changes.count; i-- > 0;) {
-        const struct change *done = &journal->changes.items[i];
+    for (size_t i = undo_log->changes.count; i-- > 0;) {
+        const struct change *done = &undo_log->changes.items[i];
         apply(done->table, done->after, done->before);
         free((void *)done->after);
     }
-    clear_journal(journal);
+    clear_undo_log(undo_log);
 }
 
 void table_free(struct table *table)
@@ -162,13 +162,13 @@ void table_free(struct table *table)
 
 static bool has_failed(const struct table *table)
 {
-    return table->journal->failure->kind != ERROR_NONE;
+    return table->undo_log->failure->kind != ERROR_NONE;
 }
 
-void table_add(struct table *table, struct row *row)
+void table_insert(struct table *table, struct row *row)
 {
     if (table_find(table, row->id, row->slot) != NULL) {
-        error_set(table->journal->failure, ERROR_CONFLICT, "the record %s is already stored",
+        error_set(table->undo_log->failure, ERROR_CONFLICT, "the record %s is already stored",
                   message_id_format(row->id).text);
     }
     if (has_failed(table))

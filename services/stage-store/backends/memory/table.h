@@ -1,5 +1,6 @@
 /*
- * A table: rows by (id, slot), with indexes, changed under a journal so that it can roll back.
+ * A table: rows by (id, slot), with indexes, whose changes go into an undo log so that it can roll
+ * back.
  *
  * A stored row never changes. An update puts a new row in its place, and the old one lives until
  * the commit, which is why a read may point into rows.
@@ -29,14 +30,14 @@ struct index {
 };
 
 /* The changes of the open transaction. */
-struct journal {
+struct undo_log {
     struct error *failure; /* once it is set, tables neither change nor find anything */
     struct arena arena;
     ARRAY(struct change) changes;
 };
 
 struct table {
-    struct journal *journal;
+    struct undo_log *undo_log;
     struct sorted by_id;
     struct index indexes[TABLE_MOST_INDEXES];
     size_t size; /* roughly the memory that it holds */
@@ -59,13 +60,13 @@ static inline struct bytes row_tail(const struct row *row, size_t offset)
     return bytes_at((const uint8_t *)row + offset, row->size - offset);
 }
 
-void journal_commit(struct journal *journal);
-void journal_rollback(struct journal *journal);
+void undo_log_commit(struct undo_log *undo_log);
+void undo_log_rollback(struct undo_log *undo_log);
 
 void table_free(struct table *table);
 
 /* Takes the row. If its key is present, the transaction fails with ERROR_CONFLICT. */
-void table_add(struct table *table, struct row *row);
+void table_insert(struct table *table, struct row *row);
 
 /* Takes the row, and puts it in the place of the one with its key, if there is one. */
 void table_update(struct table *table, struct row *row);

@@ -1,4 +1,4 @@
-/* The commands of `sendium store`, and what each of them works with. */
+/* The commands of `sendium store`, and the configuration, lock and scratch space of one run. */
 #pragma once
 
 #include "command/command.h"
@@ -6,7 +6,7 @@
 #include "config/config.h"
 #include "guard/guard.h"
 
-struct workshop {
+struct tool {
     const struct invocation *invocation;
     const struct config *config;
     const struct settings *settings;
@@ -22,15 +22,15 @@ extern const struct command migrate_command;
 extern const struct command abandon_command;
 
 /* Loads the configuration, does the job, and tidies up. */
-enum exit_status workshop_run(const struct invocation *invocation,
-                              bool (*job)(struct workshop *workshop, struct error *error));
+enum exit_status tool_run(const struct invocation *invocation,
+                          bool (*job)(struct tool *tool, struct error *error));
 
 /* Keeps every stage-store out of the data directory. ERROR_OWNERSHIP while one runs. */
-MUST_CHECK bool workshop_lock(struct workshop *workshop, struct error *error);
+MUST_CHECK bool tool_lock(struct tool *tool, struct error *error);
 
 /* The path of the database file in a directory. */
-const char *workshop_database(struct workshop *workshop, const char *directory);
+const char *tool_database(struct tool *tool, const char *directory);
 
 /* Copies a database file into the scratch directory, within the data directory, and opens it. */
-MUST_CHECK bool workshop_open_copy(struct workshop *workshop, const char *original,
-                                   struct site *site, struct error *error);
+MUST_CHECK bool tool_open_copy(struct tool *tool, const char *original, struct durable_store *store,
+                               struct error *error);
