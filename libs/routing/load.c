@@ -11,7 +11,6 @@ struct loader {
     struct routing *routing;
     const char *file;
     struct problems *problems;
-    const struct routing *previous; /* or NULL */
 };
 
 static struct place place_of(const struct loader *loader, const struct rule *rule)
@@ -78,30 +77,6 @@ static bool may_be_absent(struct instance_list instances, struct bytes name)
            instance_find(instances, bytes_skip(name, server.size)) == NULL;
 }
 
-static struct target *stand_in_for_removed(const struct loader *loader, const struct rule *rule)
-{
-    struct bytes name = rule->target_name;
-    const uint8_t *dot = memchr(name.data, '.', name.size);
-    name = bytes_skip(name, dot ? (size_t)(dot - name.data) + 1 : 0);
-    const struct target *old =
-        loader->previous ? target_find(loader->previous->instances, name) : NULL;
-    if (old == NULL || (old->kind != TARGET_PROVIDER && old->kind != TARGET_POOL))
-        return NULL;
-
-    struct routing *routing = loader->routing;
-    struct target *target = target_find(routing->instances, name);
-    if (target != NULL && !target->removed)
-        return NULL;
-    if (target == NULL)
-        target = target_add(routing, old->kind, arena_string(&routing->arena, name));
-    target->removed = true;
-    problems_warning(loader->problems, place_of(loader, rule),
-                     "%s has been removed, so this rule is skipped; remove it too, or the next "
-                     "start will fail",
-                     target->name);
-    return target;
-}
-
 static bool resolve_target(const struct loader *loader, struct rule *rule,
                            struct instance_list instances, struct error *error)
 {
@@ -110,11 +85,10 @@ static bool resolve_target(const struct loader *loader, struct rule *rule,
     if (rule->target == NULL)
         rule->target = target_find_instance(routing, instances, rule->target_name);
     if (rule->target == NULL)
-        rule->target = stand_in_for_removed(loader, rule);
-    if (rule->target == NULL)
         return may_be_absent(instances, rule->target_name) ||
                FAIL(error, ERROR_INVALID,
-                    "no table or instance is named \"%.*s\"; correct the name, or remove the rule",
+                    "no table or instance is named \"%.*s\"; correct the name, remove the rule, or "
+                    "keep the instance with enable=false",
                     BYTES_ARGUMENTS(rule->target_name));
     rule->target->named = true;
     return target_check_decided(rule->target, error) &&
@@ -199,21 +173,15 @@ static struct routing *build(struct loader loader, struct bytes text,
     return NULL;
 }
 
-struct routing *routing_reload(const struct routing *previous, const char *path,
-                               struct instance_list instances, struct problems *problems)
+struct routing *routing_load(const char *path, struct instance_list instances,
+                             struct problems *problems)
 {
     struct routing *routing = NEW(struct routing);
     struct bytes text;
     if (text_file_read(path, &routing->arena, &text, problems))
-        return build((struct loader){routing, path, problems, previous}, text, instances);
+        return build((struct loader){routing, path, problems}, text, instances);
     routing_free(routing);
     return NULL;
-}
-
-struct routing *routing_load(const char *path, struct instance_list instances,
-                             struct problems *problems)
-{
-    return routing_reload(NULL, path, instances, problems);
 }
 
 struct routing *routing_parse(const char *name, struct bytes content,
@@ -222,7 +190,7 @@ struct routing *routing_parse(const char *name, struct bytes content,
     struct routing *routing = NEW(struct routing);
     struct bytes text;
     if (text_file_decode(name, content, &routing->arena, &text, problems))
-        return build((struct loader){routing, name, problems, NULL}, text, instances);
+        return build((struct loader){routing, name, problems}, text, instances);
     routing_free(routing);
     return NULL;
 }

@@ -77,13 +77,49 @@ bool review_condition(const struct condition *condition, struct error *error)
                 "number, or use matches");
 }
 
-/* Whether no message gets past the rule, whatever becomes of its provider. */
+static bool is_always_usable(const struct target *provider)
+{
+    return provider->skip_after < 0 && target_obstacle(provider) == NULL;
+}
+
+static bool has_usable_provider(const struct pool *pool)
+{
+    EACH(member, pool->members)
+        if (is_always_usable(member->provider))
+            return true;
+    EACH(fallback, pool->fallbacks)
+        if (is_always_usable(fallback->provider))
+            return true;
+    return false;
+}
+
+/* Whether no message gets past the rule, whatever becomes of the providers. */
 static bool takes_everything(const struct rule *rule)
 {
     const struct target *target = rule->target;
-    return target != NULL && !rule->copies && rule_is_unconditional(rule) &&
-           target->kind == TARGET_PROVIDER && target->skip_after < 0 &&
-           target_obstacle(target) == NULL;
+    if (target == NULL || !rule_is_unconditional(rule))
+        return false;
+    if (target->kind == TARGET_TABLE) /* a "+" before a table has no effect */
+        return target->table.last != NULL;
+    if (rule->copies || target_obstacle(target) != NULL)
+        return false;
+    return (target->kind == TARGET_PROVIDER && is_always_usable(target)) ||
+           (target->kind == TARGET_POOL && has_usable_provider(&target->pool));
+}
+
+/* Sets `reached` and `last`, here and in the tables that a message can get to from here. */
+static void follow(struct table *table)
+{
+    table->reached = true;
+    EACH(rule, table->rules) {
+        struct target *next = rule->target;
+        if (next != NULL && next->kind == TARGET_TABLE && !next->table.reached)
+            follow(&next->table);
+        if (takes_everything(rule)) {
+            table->last = rule;
+            return;
+        }
+    }
 }
 
 /* A reject of everything is a fallback, for when the rule before it is switched off. */
@@ -106,10 +142,8 @@ static const struct attribute *find_constant(const struct rule *rule)
 
 static void review_table(const struct target *table, const char *file, struct problems *problems)
 {
-    const struct rule *last = NULL; /* that a message can reach */
+    const struct rule *last = table->table.last;
     EACH(rule, table->table.rules) {
-        if (last == NULL && takes_everything(rule))
-            last = rule;
         if (!target_is_working_filter(rule->target))
             continue;
         struct place place = {file, rule->line};
@@ -119,7 +153,12 @@ static void review_table(const struct target *table, const char *file, struct pr
             problems_error(problems, place,
                            "the filter %s would never run, as no rule leads to the table [%s]",
                            filter, table->name);
-        else if (last != NULL && !is_fallback(rule))
+        else if (!table->table.reached && !is_fallback(rule))
+            problems_error(problems, place,
+                           "the filter %s would never run, as no message gets to a rule that "
+                           "leads to the table [%s]",
+                           filter, table->name);
+        else if (last != NULL && rule > last && !is_fallback(rule))
             problems_error(problems, place,
                            "the filter %s would never run, as line %u takes every message; move "
                            "this rule above that one",
@@ -132,8 +171,9 @@ static void review_table(const struct target *table, const char *file, struct pr
     }
 }
 
-void review_tables(const struct routing *routing, const char *file, struct problems *problems)
+void review_tables(struct routing *routing, const char *file, struct problems *problems)
 {
+    follow(&routing->first_table->table);
     for (const struct target *table = routing->tables; table; table = table->hh.next)
         review_table(table, file, problems);
 }
@@ -143,7 +183,13 @@ void review_filters(const struct routing *routing, struct instance_list instance
 {
     EACH(instance, instances) {
         const struct target *target = target_find(routing->instances, bytes_of(instance->name));
-        if (target_is_working_filter(target) && !target->named)
+        if (!target_is_working_filter(target))
+            continue;
+        if (target_find(routing->tables, bytes_of(instance->name)) != NULL)
+            problems_error(problems, instance->place,
+                           "the table [%s] hides the filter of that name; rename one of them",
+                           instance->name);
+        else if (!target->named)
             problems_warning(problems, instance->place,
                              "the filter %s does nothing until a rule or a filters.* key names it",
                              instance->name);

@@ -13,8 +13,8 @@ MUST_CHECK bool review_condition(const struct condition *condition, struct error
 MUST_CHECK bool review_expression(struct bytes expression, bool is_text, struct error *error);
 
 /* Reports the rules for filters that can never apply. Every rule must know its target. */
-void review_tables(const struct routing *routing, const char *file, struct problems *problems);
+void review_tables(struct routing *routing, const char *file, struct problems *problems);
 
-/* Warns of each filter that is on and that nothing names. */
+/* Reports each filter that is on and that a table hides, and warns of one that nothing names. */
 void review_filters(const struct routing *routing, struct instance_list instances,
                     struct problems *problems);

@@ -17,14 +17,6 @@ MUST_CHECK struct routing *routing_load(const char *path, struct instance_list i
 MUST_CHECK struct routing *routing_parse(const char *name, struct bytes content,
                                          struct instance_list instances, struct problems *problems);
 
-/*
- * routing_load, but a rule for a provider or a pool that `previous` had and that is now removed is
- * skipped with a warning. The dispatcher drops it, so the old routes would lead messages nowhere.
- */
-MUST_CHECK struct routing *routing_reload(const struct routing *previous, const char *path,
-                                          struct instance_list instances,
-                                          struct problems *problems);
-
 /* A routing without tables, which serves only routing_filter. */
 MUST_CHECK struct routing *routing_of_filters(struct instance_list instances,
                                               struct problems *problems);

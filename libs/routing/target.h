@@ -32,6 +32,8 @@ struct table {
     unsigned height; /* of the tables that it leads to, itself included; 0 until it is known */
     bool filters;    /* it leads to a filter that is on; known with its height */
     bool measuring;  /* it is on the path of the search for cycles */
+    bool reached;    /* a message can get to it; known once it is reviewed */
+    const struct rule *last; /* of a table that is reached: the rule that no message gets past */
 };
 
 struct member {
@@ -68,7 +70,6 @@ struct target {
     enum target_kind kind;
     bool enabled;
     bool undecided; /* as in its instance */
-    bool removed;   /* its instance is gone, and only rules remember it */
     bool suspended;
     bool named;         /* by a rule or a filters.* key; the default table always is */
     int64_t skip_after; /* of a provider, as in its settings */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "config/data_directory.h"
+#include "routing/routing.h"
 #include "service/file_watch.h"
 #include "service/process.h"
 #include "service/runner.h"
@@ -95,6 +96,36 @@ static bool gives_warnings(const struct runner *runner)
     return chosen == NULL || strcmp(chosen, runner->definition->name) == 0;
 }
 
+static bool drops_an_instance(const struct config *current, const struct config *next)
+{
+    EACH(instance, current->instances)
+        if (instance_find(next->instances, bytes_of(instance->name)) == NULL)
+            return true;
+    return false;
+}
+
+/*
+ * A router that refuses the new rules keeps the old ones, which may lead to the instance that is
+ * dropped. So every service keeps that instance until the rules are sound without it.
+ */
+static bool check_rules(const struct config *current, const struct config *next,
+                        struct error *error)
+{
+    /* A service on another machine than the router need not have the file. */
+    if (!drops_an_instance(current, next) || access(next->paths.routing, R_OK) != 0)
+        return true;
+    struct problems problems = {0};
+    routing_free(routing_load(next->paths.routing, next->instances, &problems));
+    bool sound = problems_check(&problems, error);
+    problems_free(&problems);
+    return sound;
+}
+
+static bool may_follow(const struct config *current, const struct config *next, struct error *error)
+{
+    return config_check_successor(current, next, error) && check_rules(current, next, error);
+}
+
 static struct config *load_config(const struct runner *runner, struct error *error)
 {
     const struct service_definition *definition = runner->definition;
@@ -107,7 +138,7 @@ static struct config *load_config(const struct runner *runner, struct error *err
         problems_log_warnings(&problems);
 
     if (!problems_check(&problems, error) ||
-        (runner->config != NULL && !config_check_successor(runner->config, config, error)) ||
+        (runner->config != NULL && !may_follow(runner->config, config, error)) ||
         (definition->validate != NULL && !definition->validate(config, error))) {
         config_free(config);
         config = NULL;

@@ -11,12 +11,10 @@ struct router {
     struct selector selector;
 };
 
-static struct routing *load_routing(const struct router *router, const struct config *config,
-                                    struct error *error)
+static struct routing *load_routing(const struct config *config, struct error *error)
 {
     struct problems problems = {0};
-    struct routing *routing =
-        routing_reload(router->routing, config->paths.routing, config->instances, &problems);
+    struct routing *routing = routing_load(config->paths.routing, config->instances, &problems);
     if (problems_check(&problems, error)) {
         problems_log_warnings(&problems);
         log_info("routing by %s (rules: %zu)", config->paths.routing, routing_rule_count(routing));
@@ -29,7 +27,7 @@ static bool start(void *state, struct service *service, struct error *error)
 {
     struct router *router = state;
     router->service = service;
-    router->routing = load_routing(router, service->config, error);
+    router->routing = load_routing(service->config, error);
     if (router->routing == NULL)
         return false;
 
@@ -45,7 +43,7 @@ static bool start(void *state, struct service *service, struct error *error)
 static bool reload(void *state, const struct config *next, struct error *error)
 {
     struct router *router = state;
-    struct routing *routing = load_routing(router, next, error);
+    struct routing *routing = load_routing(next, error);
     if (routing == NULL)
         return false;
     selector_use(&router->selector, routing);

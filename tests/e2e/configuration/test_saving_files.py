@@ -104,7 +104,8 @@ def test_a_save_drops_no_bind_and_lets_nothing_through_even_with_sighup(gateway,
 @pytest.mark.parametrize("save", [rename_into, lambda path, content: path.write_bytes(content)],
                          ids=["renamed", "in place"])
 def test_a_provider_and_a_login_that_are_removed_go_within_seconds(gateway, smsc, save):
-    for name, removed in [("smsg.properties", b".upstream."), ("credentials.yml", b'"web"')]:
+    for name, removed in [("routingTable.conf", b"upstream:"), ("smsg.properties", b".upstream."),
+                          ("credentials.yml", b'"web"')]:
         lines = (gateway.conf / name).read_bytes().splitlines(keepends=True)
         save(gateway.conf / name, b"".join(line for line in lines if removed not in line))
     wait_until(lambda: smsc.received(smpp.UNBIND), "the unbind", timeout=10)

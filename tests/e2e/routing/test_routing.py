@@ -177,6 +177,7 @@ def test_work_of_a_removed_provider_moves_without_repeating_filters_or_copies(
 
     gateway.settings = {key: None if ".dead." in key else value
                         for key, value in gateway.settings.items()}
+    gateway.routes.remove("dead::default:")
     gateway.reload()
     smsc.wait_for_texts(texts)
     gateway.stop()
