@@ -1,7 +1,7 @@
 /* The address in a URL whose host needs no name lookup. It does no I/O. */
 #pragma once
 
-#include "config/cidr.h"
+#include "syntax/cidr.h"
 
 /*
  * False if the host is a name, or libcurl would refuse the URL. It reads every spelling that a call

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "config/cidr.h"
 #include "message/envelope.h"
+#include "syntax/cidr.h"
 
 /* It borrows its lists. */
 struct callback_policy {

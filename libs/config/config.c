@@ -1,9 +1,9 @@
 #include "config/config.h"
 
+#include "config/lookup.h"
 #include "config/ports.h"
-#include "config/source.h"
-#include "config/text_file.h"
 #include "config/unread.h"
+#include "syntax/text_file.h"
 
 const char *config_directory(const char *given)
 {
@@ -13,33 +13,33 @@ const char *config_directory(const char *given)
     return variable != NULL && variable[0] != '\0' ? variable : "conf";
 }
 
-static const char *find_value(struct source *source, const char *key, const char *otherwise)
+static const char *find_value(struct lookup *lookup, const char *key, const char *otherwise)
 {
-    const struct property *property = source_find(source, key);
+    const struct property *property = lookup_find(lookup, key);
     return property != NULL && property->value[0] != '\0' ? property->value : otherwise;
 }
 
-static const char *find_path(struct source *source, const char *key, const char *directory,
+static const char *find_path(struct lookup *lookup, const char *key, const char *directory,
                              const char *file)
 {
-    return find_value(source, key, arena_format(source->arena, "%s/%s", directory, file));
+    return find_value(lookup, key, arena_format(lookup->arena, "%s/%s", directory, file));
 }
 
 static struct config *create(const char *directory, struct problems *problems)
 {
     struct config *config = NEW(struct config);
-    struct source environment = {
+    struct lookup environment = {
         .arena = &config->arena, .problems = problems, .files = &config->paths.files};
-    source_open(&environment);
+    lookup_open(&environment);
     config->paths.directory = arena_string(&config->arena, bytes_of(directory));
     config->paths.properties =
         find_path(&environment, "smsg.properties.file.path", directory, "smsg.properties");
-    source_close(&environment);
+    lookup_close(&environment);
     config_files_add(&config->paths.files, config->paths.properties, &config->arena);
     return config;
 }
 
-static void check_dispatcher_providers(struct source *source, struct config *config)
+static void check_dispatcher_providers(struct lookup *lookup, struct config *config)
 {
     struct string_list *names = &config->settings.dispatcher_providers;
     if (names->count == 1 && strcmp(names->items[0], "all") == 0 &&
@@ -52,18 +52,18 @@ static void check_dispatcher_providers(struct source *source, struct config *con
             *name = instance->name;
         } else {
             problems_error(
-                source->problems, source_place(source, "sendium.dispatcher.providers"),
+                lookup->problems, lookup_place(lookup, "sendium.dispatcher.providers"),
                 "sendium.dispatcher.providers names %s, which is not an smppclient instance",
                 *name);
         }
     }
 }
 
-static void describe_data_path(struct source *source, struct config_paths *paths)
+static void describe_data_path(struct lookup *lookup, struct config_paths *paths)
 {
-    const char *written = find_value(source, "sendium.storage.file.path", "data");
+    const char *written = find_value(lookup, "sendium.storage.file.path", "data");
     paths->relative_data = written[0] != '/' ? written : NULL;
-    paths->socket_is_in_data = find_value(source, "sendium.rpc.url", NULL) == NULL;
+    paths->socket_is_in_data = find_value(lookup, "sendium.rpc.url", NULL) == NULL;
 }
 
 /* Those that a reload reads, so that one which is caught half saved is tried again. */
@@ -85,33 +85,33 @@ static void list_pem_files(struct config *config)
 static void read_text(struct config *config, struct bytes text, struct problems *problems)
 {
     struct config_paths *paths = &config->paths;
-    struct source source = {.path = paths->properties,
+    struct lookup lookup = {.path = paths->properties,
                             .arena = &config->arena,
                             .problems = problems,
                             .files = &paths->files};
-    source.properties = properties_parse(source.path, text, source.arena, problems);
-    config_files_find(paths->files, paths->properties)->blank = source.properties.count == 0;
-    source_open(&source);
+    lookup.properties = properties_parse(lookup.path, text, lookup.arena, problems);
+    config_files_find(paths->files, paths->properties)->blank = lookup.properties.count == 0;
+    lookup_open(&lookup);
 
     paths->credentials =
-        find_path(&source, "smsg.credentials.file.path", paths->directory, "credentials.yml");
+        find_path(&lookup, "smsg.credentials.file.path", paths->directory, "credentials.yml");
     paths->routing =
-        find_path(&source, "smsg.routing.file.path", paths->directory, "routingTable.conf");
-    config_files_add(&paths->files, paths->credentials, source.arena);
-    config_files_add(&paths->files, paths->routing, source.arena);
-    settings_read(&source, &config->settings);
-    describe_data_path(&source, paths);
+        find_path(&lookup, "smsg.routing.file.path", paths->directory, "routingTable.conf");
+    config_files_add(&paths->files, paths->credentials, lookup.arena);
+    config_files_add(&paths->files, paths->routing, lookup.arena);
+    settings_read(&lookup, &config->settings);
+    describe_data_path(&lookup, paths);
     size_t errors_before = problems->error_count;
-    bool complete = instances_read(&source, &config->instances);
+    bool complete = instances_read(&lookup, &config->instances);
     list_pem_files(config);
     if (complete)
-        check_dispatcher_providers(&source, config);
+        check_dispatcher_providers(&lookup, config);
     config->instance_errors = problems->error_count - errors_before;
     if (problems->error_count == 0)
-        ports_check(&source, config);
+        ports_check(&lookup, config);
     if (complete)
-        unread_report_rest(&source, &config->settings);
-    source_close(&source);
+        unread_report_rest(&lookup, &config->settings);
+    lookup_close(&lookup);
 }
 
 struct config *config_inspect(const char *directory, struct problems *problems)

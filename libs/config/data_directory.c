@@ -1,7 +1,7 @@
 #include "config/data_directory.h"
 
 #include "base/file.h"
-#include "config/properties.h"
+#include "syntax/properties.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -2,8 +2,8 @@
 
 #include "base/buffer.h"
 #include "config/instance_types.h"
+#include "config/lookup.h"
 #include "config/server_instance.h"
-#include "config/source.h"
 #include "config/unread.h"
 
 #include <ctype.h>
@@ -43,7 +43,7 @@ const struct instance *instance_find(struct instance_list instances, struct byte
 
 /* One instance, while it is being read. */
 struct draft {
-    struct source *source;
+    struct lookup *lookup;
     const char *prefixes[3]; /* its own, the shared one, and NULL */
     struct properties lines;
     struct instance instance;
@@ -51,7 +51,7 @@ struct draft {
 
 static const struct property *find_key(struct draft *draft, const char *name)
 {
-    return source_find_first(draft->source, draft->prefixes, name, true);
+    return lookup_find_first(draft->lookup, draft->prefixes, name, true);
 }
 
 static bool says(const struct property *property, const char *word)
@@ -64,7 +64,7 @@ static bool holds_a_lost_restriction(const struct draft *draft)
 {
     EACH(line, draft->lines) {
         struct property own = {line->key + strlen(draft->prefixes[0]) - 1, .value = line->value};
-        if (unread_may_restrict(draft->source, &own))
+        if (unread_may_restrict(draft->lookup, &own))
             return true;
     }
     return false;
@@ -78,9 +78,9 @@ static void report_bad_type(struct draft *draft, const struct property *type)
     const struct property *enable = find_key(draft, "enable");
     bool matters = enable ? !says(enable, "false") : holds_a_lost_restriction(draft);
     (matters ? problems_error : problems_warning)(
-        draft->source->problems, draft->instance.place, "%stype is %s; expected one of %s",
+        draft->lookup->problems, draft->instance.place, "%stype is %s; expected one of %s",
         draft->prefixes[0],
-        type ? arena_format(draft->source->arena, "\"%.40s\"", type->value) : "missing",
+        type ? arena_format(draft->lookup->arena, "\"%.40s\"", type->value) : "missing",
         buffer_string(&known));
     buffer_free(&known);
 
@@ -93,7 +93,7 @@ static bool read_type(struct draft *draft)
 {
     struct instance *instance = &draft->instance;
     const struct property *type = find_key(draft, "type");
-    if (volume_is_excessive(draft->source->volume))
+    if (volume_is_excessive(draft->lookup->volume))
         return false;
     if (type != NULL)
         instance->place = type->place;
@@ -109,10 +109,10 @@ static bool read_type(struct draft *draft)
 static void check_tls(struct draft *draft)
 {
     const char *const own[] = {draft->prefixes[0], NULL};
-    const struct property *authorities = source_find_first(draft->source, own, "ssl.ca", false);
+    const struct property *authorities = lookup_find_first(draft->lookup, own, "ssl.ca", false);
     if (authorities != NULL &&
-        source_find_first(draft->source, draft->prefixes, "ssl", false) == NULL)
-        problems_error(draft->source->problems, authorities->place,
+        lookup_find_first(draft->lookup, draft->prefixes, "ssl", false) == NULL)
+        problems_error(draft->lookup->problems, authorities->place,
                        "%s is set, but not %sssl; set that to true, or to false for no TLS",
                        authorities->key, draft->prefixes[0]);
 }
@@ -124,16 +124,16 @@ static void settle_provider(struct draft *draft)
     if (provider->id_group == NULL)
         provider->id_group = instance->name;
 
-    const struct property *pause_all = source_find(draft->source, "outSms.pause");
+    const struct property *pause_all = lookup_find(draft->lookup, "outSms.pause");
     if (says(pause_all, "true")) {
         instance->paused = true;
-        draft->source->fingerprint++;
+        draft->lookup->fingerprint++;
     }
     if (instance->enabled)
         check_tls(draft);
     if (instance->enabled &&
         provider->transceivers + provider->transmitters + provider->receivers == 0) {
-        problems_warning(draft->source->problems, instance->place,
+        problems_warning(draft->lookup->problems, instance->place,
                          "the provider %s has no connections, so it will never bind",
                          instance->name);
     }
@@ -141,32 +141,32 @@ static void settle_provider(struct draft *draft)
 
 static bool read_instance(struct draft *draft)
 {
-    struct source *source = draft->source;
+    struct lookup *lookup = draft->lookup;
     struct instance *instance = &draft->instance;
     const struct property *enable = find_key(draft, "enable");
-    source->switched_off = !says(enable, "true");
+    lookup->switched_off = !says(enable, "true");
     instance->undecided = !says(enable, "true") && !says(enable, "false");
-    source->fingerprint = 0;
-    source_fill(source, instance_common_keys, draft->prefixes, instance);
+    lookup->fingerprint = 0;
+    lookup_fill(lookup, instance_common_keys, draft->prefixes, instance);
     if (!read_type(draft)) {
         /* Rules may go on naming one that is switched off, whatever it was. */
         instance->type = INSTANCE_UNKNOWN;
         return !instance->enabled && !instance->undecided;
     }
     if (enable == NULL) {
-        problems_warning(source->problems, instance->place,
+        problems_warning(lookup->problems, instance->place,
                          "%s is off; set %senable=true to use it", instance->name,
                          draft->prefixes[0]);
     }
-    source->fingerprint += instance->type;
-    source_fill(source, instance_types[instance->type].keys, draft->prefixes, instance);
+    lookup->fingerprint += instance->type;
+    lookup_fill(lookup, instance_types[instance->type].keys, draft->prefixes, instance);
     if (instance->type == INSTANCE_SMPP_CLIENT)
         settle_provider(draft);
     if (instance->type == INSTANCE_SMPP_SERVER)
-        server_instance_settle(source, draft->prefixes, instance);
-    instance->fingerprint = source->fingerprint;
-    if (!volume_is_excessive(source->volume))
-        unread_report_instance(source, instance, draft->prefixes[0]);
+        server_instance_settle(lookup, draft->prefixes, instance);
+    instance->fingerprint = lookup->fingerprint;
+    if (!volume_is_excessive(lookup->volume))
+        unread_report_instance(lookup, instance, draft->prefixes[0]);
     return true;
 }
 
@@ -184,40 +184,40 @@ static bool is_fit_name(const char *name)
     return true;
 }
 
-static void add_instance(struct source *source, const char *name, struct place place,
+static void add_instance(struct lookup *lookup, const char *name, struct place place,
                          struct instance_list *instances)
 {
     if (!is_fit_name(name)) {
-        problems_error(source->problems, place,
+        problems_error(lookup->problems, place,
                        "an instance's name has at most %d bytes, and no control character",
                        LONGEST_NAME);
         return;
     }
-    const char *prefix = arena_format(source->arena, "%s%s.", instance_prefix, name);
+    const char *prefix = arena_format(lookup->arena, "%s%s.", instance_prefix, name);
     struct draft draft = {
-        .source = source,
+        .lookup = lookup,
         .prefixes = {prefix, INSTANCE_DEFAULT_PREFIX},
-        .lines = properties_under(&source->properties, prefix),
+        .lines = properties_under(&lookup->properties, prefix),
         .instance = {.name = name, .place = place},
     };
     if (read_instance(&draft))
-        *ARRAY_ADD(source->arena, *instances) = draft.instance;
+        *ARRAY_ADD(lookup->arena, *instances) = draft.instance;
 }
 
 /* The instance whose `type` the variable would set, or NULL. Capitals stand for lower case. */
-static const char *instance_typed_by(struct source *source, const char *text)
+static const char *instance_typed_by(struct lookup *lookup, const char *text)
 {
     struct bytes variable = bytes_of(text);
-    struct bytes capitals = bytes_of(source_variable_name(source, instance_prefix));
+    struct bytes capitals = bytes_of(lookup_variable_name(lookup, instance_prefix));
     bool in_capitals = bytes_starts_with(variable, capitals);
     struct bytes suffix = in_capitals ? BYTES("_TYPE") : BYTES(".type");
     struct bytes rest = bytes_skip(variable, capitals.size);
     if ((!in_capitals && !bytes_starts_with(variable, bytes_of(instance_prefix))) ||
         rest.size <= suffix.size || !bytes_ends_with(rest, suffix))
         return NULL;
-    if (in_capitals && !bytes_is(variable, source_variable_name(source, text)))
+    if (in_capitals && !bytes_is(variable, lookup_variable_name(lookup, text)))
         return NULL;
-    char *name = arena_allocate(source->arena, rest.size, 1);
+    char *name = arena_allocate(lookup->arena, rest.size, 1);
     for (size_t i = 0; i < rest.size - suffix.size; i++)
         name[i] = (char)(in_capitals ? tolower(rest.data[i]) : rest.data[i]);
     return strchr(name, '.') ? NULL : name;
@@ -233,20 +233,20 @@ static bool is_type_name(const char *text)
 }
 
 /* Other keys end in "type" too, such as msg.id.type, so the value decides. */
-static void add_instances_of_environment(struct source *source, struct instance_list *instances)
+static void add_instances_of_environment(struct lookup *lookup, struct instance_list *instances)
 {
-    EACH(variable, source->environment) {
-        const char *name = instance_typed_by(source, variable->key);
+    EACH(variable, lookup->environment) {
+        const char *name = instance_typed_by(lookup, variable->key);
         /* An instance that has been read has taken every variable that gives its type. */
         if (name != NULL && is_type_name(variable->value) && !variable->taken)
-            add_instance(source, name, variable->place, instances);
+            add_instance(lookup, name, variable->place, instances);
     }
 }
 
 /* For the first line of each instance, a property whose key is the instance's name. */
-static bool list_names(struct source *source, struct properties *names)
+static bool list_names(struct lookup *lookup, struct properties *names)
 {
-    struct properties lines = properties_under(&source->properties, instance_prefix);
+    struct properties lines = properties_under(&lookup->properties, instance_prefix);
     const char *previous = "";
     EACH(line, lines) {
         const char *rest = line->key + strlen(instance_prefix);
@@ -255,33 +255,33 @@ static bool list_names(struct source *source, struct properties *names)
             (strncmp(rest, previous, name.size) == 0 && previous[name.size] == '\0'))
             continue;
         if (names->count == MOST_INSTANCES) {
-            problems_error(source->problems, (struct place){.file = source->path},
+            problems_error(lookup->problems, (struct place){.file = lookup->path},
                            "the file has over %d instances", MOST_INSTANCES);
             return false;
         }
-        previous = arena_string(source->arena, name);
-        *ARRAY_ADD(source->arena, *names) = (struct property){previous, .place = line->place};
+        previous = arena_string(lookup->arena, name);
+        *ARRAY_ADD(lookup->arena, *names) = (struct property){previous, .place = line->place};
     }
     return true;
 }
 
-static void check_pause_of_all(struct source *source)
+static void check_pause_of_all(struct lookup *lookup)
 {
-    const struct property *pause = source_find(source, "outSms.pause");
+    const struct property *pause = lookup_find(lookup, "outSms.pause");
     if (pause != NULL && !says(pause, "") && !says(pause, "true") && !says(pause, "false"))
-        problems_error(source->problems, pause->place, "outSms.pause: expected true or false");
+        problems_error(lookup->problems, pause->place, "outSms.pause: expected true or false");
 }
 
-bool instances_read(struct source *source, struct instance_list *instances)
+bool instances_read(struct lookup *lookup, struct instance_list *instances)
 {
     struct properties names = {0};
-    if (!list_names(source, &names))
+    if (!list_names(lookup, &names))
         return false;
     EACH(name, names)
-        add_instance(source, name->key, name->place, instances);
-    add_instances_of_environment(source, instances);
-    check_pause_of_all(source);
+        add_instance(lookup, name->key, name->place, instances);
+    add_instances_of_environment(lookup, instances);
+    check_pause_of_all(lookup);
     if (instances->count > 1)
         qsort(instances->items, instances->count, sizeof(struct instance), compare_instances);
-    return !volume_is_excessive(source->volume);
+    return !volume_is_excessive(lookup->volume);
 }

@@ -8,9 +8,9 @@
 #pragma once
 
 #include "base/arena.h"
-#include "config/cidr.h"
-#include "config/problems.h"
-#include "config/values.h"
+#include "syntax/cidr.h"
+#include "syntax/problems.h"
+#include "syntax/values.h"
 
 enum instance_type {
     INSTANCE_SMPP_SERVER,

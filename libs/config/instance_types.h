@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/instance.h"
-#include "config/key.h"
+#include "syntax/key.h"
 
 #define INSTANCE_DEFAULT_PREFIX "outSms.default."
 

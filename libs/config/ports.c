@@ -27,7 +27,7 @@ static bool collide(const struct port *earlier, const struct port *later)
            (strcmp(earlier->host, "0.0.0.0") == 0 && strchr(later->host, ':') == NULL);
 }
 
-void ports_check(struct source *source, const struct config *config)
+void ports_check(struct lookup *lookup, const struct config *config)
 {
     static const char *const keys[LISTENER_KIND_COUNT] = {[LISTENER_PLAIN] = "srv.port",
                                                           [LISTENER_TLS] = "srv.tls.port",
@@ -56,7 +56,7 @@ void ports_check(struct source *source, const struct config *config)
         const struct port *earlier = &ports.items[i - 1];
         const struct port *later = &ports.items[i];
         if (collide(earlier, later))
-            problems_warning(source->problems, source_place(source, later->key),
+            problems_warning(lookup->problems, lookup_place(lookup, later->key),
                              "%s and %s are both %u, and the ingress cannot listen there twice",
                              later->key, earlier->key, later->number);
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "config/values.h"
+#include "syntax/values.h"
 
 /* From 0 to 255, or negative as Sendium's signed bytes are written. */
 MUST_CHECK bool octet_parse(const char *text, uint8_t *octet);

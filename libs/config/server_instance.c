@@ -29,16 +29,16 @@ static struct account_settings *obtain_account(struct arena *arena, struct serve
 }
 
 /* `row` is conf.X.default, in whose last place any account's name may stand. */
-static void read_overrides(struct source *source, const char *const *prefixes,
+static void read_overrides(struct lookup *lookup, const char *const *prefixes,
                            const struct key *row, struct server_settings *server,
                            struct account_index **indexes)
 {
     int stem = (int)(strlen(row->name) - strlen(any_account));
     for (const char *const *prefix = prefixes; *prefix != NULL; prefix++) {
-        const char *start = arena_format(source->arena, "%s%.*s", *prefix, stem, row->name);
-        struct properties lines = properties_under(&source->properties, start);
+        const char *start = arena_format(lookup->arena, "%s%.*s", *prefix, stem, row->name);
+        struct properties lines = properties_under(&lookup->properties, start);
         EACH(line, lines) {
-            if (volume_is_excessive(source->volume))
+            if (volume_is_excessive(lookup->volume))
                 return;
             const char *name = line->key + strlen(start);
             if (name[0] == '\0' || strcmp(name, any_account) == 0)
@@ -47,20 +47,20 @@ static void read_overrides(struct source *source, const char *const *prefixes,
             key.name = line->key + strlen(*prefix);
             key.offset -= offsetof(struct instance, server.any_account);
             key.fallback = NULL;
-            source_fill(source, (struct key_table){&key, 1}, prefixes,
-                        obtain_account(source->arena, server, indexes, name));
+            lookup_fill(lookup, (struct key_table){&key, 1}, prefixes,
+                        obtain_account(lookup->arena, server, indexes, name));
         }
     }
 }
 
-void server_instance_settle(struct source *source, const char *const *prefixes,
+void server_instance_settle(struct lookup *lookup, const char *const *prefixes,
                             struct instance *instance)
 {
     struct server_settings *server = &instance->server;
     struct account_index *indexes = NULL;
     EACH(row, instance_types[INSTANCE_SMPP_SERVER].keys) {
         if (bytes_starts_with(bytes_of(row->name), BYTES("conf.")))
-            read_overrides(source, prefixes, row, server, &indexes);
+            read_overrides(lookup, prefixes, row, server, &indexes);
     }
     HASH_RELEASE(indexes, free);
 
@@ -70,9 +70,9 @@ void server_instance_settle(struct source *source, const char *const *prefixes,
     server->listeners[LISTENER_PROXY].host = server->listeners[LISTENER_PLAIN].host;
 
     if (tls->enabled && (server->tls_certificate == NULL || server->tls_key == NULL)) {
-        const char *key = arena_format(source->arena, "%ssrv.tls.enabled", prefixes[0]);
+        const char *key = arena_format(lookup->arena, "%ssrv.tls.enabled", prefixes[0]);
         (instance->enabled ? problems_error : problems_warning)(
-            source->problems, source_place(source, key),
+            lookup->problems, lookup_place(lookup, key),
             "%s: set srv.tls.cert and srv.tls.key to PEM files; a JKS keystore cannot be read, so "
             "export its certificate and key as PEM",
             key);

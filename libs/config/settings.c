@@ -1,8 +1,8 @@
 #include "config/settings.h"
 
 #include "base/buffer.h"
-#include "config/restriction.h"
-#include "config/source.h"
+#include "config/lookup.h"
+#include "syntax/restriction.h"
 
 #include <strings.h>
 #include <sys/un.h>
@@ -92,20 +92,20 @@ enum {
     DURABLE_RECEIPT_CAPACITY = 100000000,
 };
 
-static void report_unknown_keys(struct source *source)
+static void report_unknown_keys(struct lookup *lookup)
 {
-    EACH(line, source->properties) {
+    EACH(line, lookup->properties) {
         if (line->taken || bytes_starts_with(bytes_of(line->key), BYTES("outSms.")))
             continue;
         bool ours = strncasecmp(line->key, "sendium.", strlen("sendium.")) == 0;
         const struct key *nearest =
-            source_guess(source, table, line->key, ours ? SIZE_MAX : TYPO_MOST_EDITS);
+            lookup_guess(lookup, table, line->key, ours ? SIZE_MAX : TYPO_MOST_EDITS);
         line->taken = ours || nearest != NULL;
         if (nearest != NULL)
-            problems_error(source->problems, line->place, "unknown key %.100s; did you mean %s?",
+            problems_error(lookup->problems, line->place, "unknown key %.100s; did you mean %s?",
                            line->key, nearest->name);
         else if (ours)
-            problems_error(source->problems, line->place, "unknown key %.100s", line->key);
+            problems_error(lookup->problems, line->place, "unknown key %.100s", line->key);
     }
 }
 
@@ -113,15 +113,15 @@ static void report_unknown_keys(struct source *source)
  * Only for a near miss, as orchestrators add SENDIUM_* variables of their own, such as a _PORT that
  * is near our _HOST. It is an error if more would pass without the setting.
  */
-static void report_misspelt_variable(struct source *source, const struct property *variable)
+static void report_misspelt_variable(struct lookup *lookup, const struct property *variable)
 {
     for (size_t i = 0; !variable->taken && i < COUNT_OF(rows); i++) {
-        const char *known = source_variable_name(source, rows[i].name);
+        const char *known = lookup_variable_name(lookup, rows[i].name);
         if (key_distance(variable->key, known, TYPO_MOST_EDITS) <= TYPO_MOST_EDITS) {
             bool restricts = name_suggests_restriction(rows[i].name) &&
                              !bytes_ends_with(bytes_of(rows[i].name), BYTES(".host"));
             (restricts ? problems_error
-                       : problems_warning)(source->problems, variable->place,
+                       : problems_warning)(lookup->problems, variable->place,
                                            "this variable has no effect; did you mean %s?", known);
             return;
         }
@@ -149,11 +149,11 @@ static bool libpq_understands(struct bytes query)
 }
 
 /* Sendium's own variables for its receipt database, which count unless ours name one. */
-static void adopt_jdbc_settings(struct source *source, struct settings *settings)
+static void adopt_jdbc_settings(struct lookup *lookup, struct settings *settings)
 {
-    const struct property *jdbc = source_find(source, "SENDIUM_DLR_POSTGRESQL_JDBC_URL");
-    const struct property *user = source_find(source, "SENDIUM_DLR_POSTGRESQL_USERNAME");
-    const struct property *password = source_find(source, "SENDIUM_DLR_POSTGRESQL_PASSWORD");
+    const struct property *jdbc = lookup_find(lookup, "SENDIUM_DLR_POSTGRESQL_JDBC_URL");
+    const struct property *user = lookup_find(lookup, "SENDIUM_DLR_POSTGRESQL_USERNAME");
+    const struct property *password = lookup_find(lookup, "SENDIUM_DLR_POSTGRESQL_PASSWORD");
     if (jdbc == NULL || jdbc->value[0] == '\0')
         return;
     if (settings->requested_profile.receipts == NULL)
@@ -164,7 +164,7 @@ static void adopt_jdbc_settings(struct source *source, struct settings *settings
     const char *query = strchr(jdbc->value, '?');
     if (!bytes_starts_with(bytes_of(jdbc->value), BYTES("jdbc:postgresql://")) ||
         (query != NULL && !libpq_understands(bytes_of(query + 1)))) {
-        problems_error(source->problems, jdbc->place,
+        problems_error(lookup->problems, jdbc->place,
                        "this JDBC URL cannot be translated; set sendium.storage.postgresql.url to "
                        "a libpq URI, and sendium.storage.postgresql.password");
         return;
@@ -175,14 +175,14 @@ static void adopt_jdbc_settings(struct source *source, struct settings *settings
         buffer_append_string(&url, query ? "&user=" : "?user=");
         append_percent_encoded(&url, user->value);
     }
-    settings->storage.postgresql.url = arena_string(source->arena, buffer_bytes(&url));
+    settings->storage.postgresql.url = arena_string(lookup->arena, buffer_bytes(&url));
     buffer_free(&url);
     if (password != NULL && settings->storage.postgresql.password == NULL)
         settings->storage.postgresql.password = password->value;
 }
 
 /* The setting to blame: the first that is wrong by itself, or else the last durable one. */
-static struct place profile_place(struct source *source, const struct profile_request *request)
+static struct place profile_place(struct lookup *lookup, const struct profile_request *request)
 {
     const struct {
         const char *key;
@@ -192,12 +192,12 @@ static struct place profile_place(struct source *source, const struct profile_re
         {"sendium.sms.router-queue.backend", request->router_queue},
         {"sendium.sms.routed-work.backend", request->routed_work},
     };
-    struct place place = source_place(source, "sendium.dlr.backend");
+    struct place place = lookup_place(lookup, "sendium.dlr.backend");
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (parts[i].value == NULL ||
             strcmp(parts[i].value, backend_kind_name(BACKEND_MEMORY)) == 0)
             continue;
-        place = source_place(source, parts[i].key);
+        place = lookup_place(lookup, parts[i].key);
         struct profile alone;
         struct error error;
         if (!profile_resolve((struct profile_request){.pending = parts[i].value}, &alone, &error))
@@ -206,17 +206,17 @@ static struct place profile_place(struct source *source, const struct profile_re
     return place;
 }
 
-static void settle_profile(struct source *source, struct settings *settings)
+static void settle_profile(struct lookup *lookup, struct settings *settings)
 {
     struct profile *profile = &settings->profile;
     struct error error;
     if (!profile_resolve(settings->requested_profile, profile, &error)) {
-        problems_error(source->problems, profile_place(source, &settings->requested_profile), "%s",
+        problems_error(lookup->problems, profile_place(lookup, &settings->requested_profile), "%s",
                        error.text);
         ENSURE(profile_resolve((struct profile_request){0}, profile, &error));
     }
     if (profile->receipts == BACKEND_POSTGRESQL && settings->storage.postgresql.url == NULL) {
-        problems_error(source->problems, profile_place(source, &settings->requested_profile),
+        problems_error(lookup->problems, profile_place(lookup, &settings->requested_profile),
                        "the postgresql backend needs sendium.storage.postgresql.url");
     }
     if (settings->sms.pending_capacity == 0)
@@ -241,52 +241,52 @@ static bool fits_a_socket_address(const char *url)
     return strlen(url) - strlen("ipc://") < sizeof(((struct sockaddr_un *)0)->sun_path);
 }
 
-static void settle_data_directory(struct source *source, struct settings *settings)
+static void settle_data_directory(struct lookup *lookup, struct settings *settings)
 {
     const char *written = settings->storage.path;
-    settings->storage.path = absolute_path(source->arena, written);
+    settings->storage.path = absolute_path(lookup->arena, written);
     if (settings->rpc.url != NULL)
         return;
     /* A socket's path is short, so below a deep working directory only the relative one fits. */
     const char *directories[] = {settings->storage.path, written};
     for (size_t i = 0; i < COUNT_OF(directories); i++) {
-        settings->rpc.url = arena_format(source->arena, "ipc://%s/rpc.sock", directories[i]);
+        settings->rpc.url = arena_format(lookup->arena, "ipc://%s/rpc.sock", directories[i]);
         if (fits_a_socket_address(settings->rpc.url))
             return;
     }
 }
 
-static void check_rpc(struct source *source, const struct rpc_settings *rpc)
+static void check_rpc(struct lookup *lookup, const struct rpc_settings *rpc)
 {
-    struct place place = source_place(source, "sendium.rpc.url");
+    struct place place = lookup_place(lookup, "sendium.rpc.url");
     struct bytes url = bytes_of(rpc->url);
     if (bytes_starts_with(url, BYTES("ipc://"))) {
         if (!fits_a_socket_address(rpc->url)) {
             problems_error(
-                source->problems, place,
+                lookup->problems, place,
                 "the path in %s is too long for a socket; set sendium.rpc.url to a shorter one",
                 rpc->url);
         }
     } else if (!bytes_starts_with(url, BYTES("tcp://")) &&
                !bytes_starts_with(url, BYTES("tls+tcp://"))) {
-        problems_error(source->problems, place,
+        problems_error(lookup->problems, place,
                        "sendium.rpc.url must start with ipc://, tcp:// or tls+tcp://");
     } else if (rpc->token == NULL) {
-        problems_error(source->problems, place,
+        problems_error(lookup->problems, place,
                        "sendium.rpc.url is on the network, so sendium.rpc.token must be set");
     } else if (bytes_starts_with(url, BYTES("tcp://")) && (rpc->tls.cert || rpc->tls.ca)) {
-        problems_error(source->problems, place,
+        problems_error(lookup->problems, place,
                        "sendium.rpc.tls.* is set, but tcp:// is in clear; use tls+tcp://");
     }
 }
 
-static void check_key_pair(struct source *source, const char *prefix,
+static void check_key_pair(struct lookup *lookup, const char *prefix,
                            const struct tls_settings *tls)
 {
     if ((tls->cert == NULL) == (tls->key == NULL))
         return;
-    const char *given = arena_format(source->arena, "%s.%s", prefix, tls->cert ? "cert" : "key");
-    problems_error(source->problems, source_place(source, given), "%s is set, so %s.%s must be too",
+    const char *given = arena_format(lookup->arena, "%s.%s", prefix, tls->cert ? "cert" : "key");
+    problems_error(lookup->problems, lookup_place(lookup, given), "%s is set, so %s.%s must be too",
                    given, prefix, tls->cert ? "key" : "cert");
 }
 
@@ -307,25 +307,25 @@ void settings_log_awaiting_restart(const struct settings_fingerprints *at_start,
     }
 }
 
-void settings_read(struct source *source, struct settings *settings)
+void settings_read(struct lookup *lookup, struct settings *settings)
 {
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        source->fingerprint = 0;
-        source_fill(source, (struct key_table){&rows[i], 1}, (const char *const[]){"", NULL},
+        lookup->fingerprint = 0;
+        lookup_fill(lookup, (struct key_table){&rows[i], 1}, (const char *const[]){"", NULL},
                     settings);
-        settings->fingerprints.of_key[i] = source->fingerprint;
+        settings->fingerprints.of_key[i] = lookup->fingerprint;
     }
-    settings->callbacks.deny_is_written = source_find(source, "sendium.callbacks.deny") != NULL;
-    adopt_jdbc_settings(source, settings);
-    if (!volume_is_excessive(source->volume))
-        report_unknown_keys(source);
-    struct properties variables = properties_under(&source->environment, "SENDIUM_");
+    settings->callbacks.deny_is_written = lookup_find(lookup, "sendium.callbacks.deny") != NULL;
+    adopt_jdbc_settings(lookup, settings);
+    if (!volume_is_excessive(lookup->volume))
+        report_unknown_keys(lookup);
+    struct properties variables = properties_under(&lookup->environment, "SENDIUM_");
     EACH(variable, variables)
-        report_misspelt_variable(source, variable);
+        report_misspelt_variable(lookup, variable);
 
-    settle_profile(source, settings);
-    settle_data_directory(source, settings);
-    check_rpc(source, &settings->rpc);
-    check_key_pair(source, "sendium.http.tls", &settings->http.tls);
-    check_key_pair(source, "sendium.rpc.tls", &settings->rpc.tls);
+    settle_profile(lookup, settings);
+    settle_data_directory(lookup, settings);
+    check_rpc(lookup, &settings->rpc);
+    check_key_pair(lookup, "sendium.http.tls", &settings->http.tls);
+    check_key_pair(lookup, "sendium.rpc.tls", &settings->rpc.tls);
 }

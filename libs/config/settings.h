@@ -7,9 +7,9 @@
 #pragma once
 
 #include "base/log.h"
-#include "config/cidr.h"
 #include "config/profile.h"
-#include "config/values.h"
+#include "syntax/cidr.h"
+#include "syntax/values.h"
 
 enum log_format {
     LOG_FORMAT_TEXT,

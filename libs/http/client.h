@@ -12,7 +12,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "config/cidr.h"
+#include "syntax/cidr.h"
 
 #include <uv.h>
 

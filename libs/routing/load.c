@@ -1,7 +1,7 @@
 /* From the file to tables whose rules know their targets. */
-#include "config/text_file.h"
 #include "routing/review.h"
 #include "routing/rule.h"
+#include "syntax/text_file.h"
 
 enum {
     MOST_LINES = 1000000, /* other than blank ones and comments */

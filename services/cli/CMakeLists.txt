@@ -6,7 +6,7 @@ sendium_library(cli
             init.c message.c outbox.c provider.c queue.c queue_change.c queue_list.c route.c run.c
             sample.c send.c sibling.c status.c store.c supervisor.c
     PUBLIC base command
-    PRIVATE config history json kannel message protocol routing rpc sms)
+    PRIVATE accounts config history json kannel message protocol routing rpc sms)
 
 add_executable(sendium main.c)
 target_link_libraries(sendium PRIVATE cli)

@@ -1,8 +1,8 @@
 /* All three configuration files, loaded by the code that the services use. */
 #pragma once
 
+#include "accounts/credentials.h"
 #include "config/config.h"
-#include "config/credentials.h"
 #include "routing/routing.h"
 
 #include <stdio.h>

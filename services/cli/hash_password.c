@@ -1,5 +1,5 @@
+#include "accounts/password.h"
 #include "cli/commands.h"
-#include "config/password.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -12,7 +12,7 @@ sendium_library(ingress
             smpp/bind.c smpp/certificate.c smpp/charset.c smpp/deliver.c smpp/excess.c
             smpp/gate.c smpp/lookup.c smpp/metrics.c smpp/outbox.c smpp/policy.c
             smpp/server.c smpp/submit.c smpp/times.c smpp/trace.c
-    PUBLIC callback json message routing rpc service smpp sms
+    PUBLIC accounts callback json message routing rpc service smpp sms
     PRIVATE history net PkgConfig::libcrypto)
 sendium_embed(ingress openapi_assets ${CMAKE_CURRENT_SOURCE_DIR}/http/openapi.json)
 

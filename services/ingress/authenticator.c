@@ -1,8 +1,8 @@
 #include "ingress/authenticator.h"
 
+#include "accounts/password.h"
 #include "base/clock.h"
 #include "base/collections.h"
-#include "config/password.h"
 
 #include <openssl/crypto.h>
 

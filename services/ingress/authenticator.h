@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "config/credentials.h"
+#include "accounts/credentials.h"
 
 #include <uv.h>
 

@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "accounts/credentials.h"
 #include "base/bucket.h"
 #include "base/collections.h"
-#include "config/credentials.h"
 #include "ingress/admission/turns.h"
 #include "ingress/refusal.h"
 

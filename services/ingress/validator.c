@@ -1,9 +1,9 @@
 #include "ingress/validator.h"
 
 #include "base/clock.h"
-#include "config/values.h"
 #include "sms/coding.h"
 #include "sms/split.h"
+#include "syntax/values.h"
 
 enum {
     LONGEST_ATTRIBUTE = 256,

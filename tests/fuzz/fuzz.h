@@ -7,8 +7,8 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "base/reader.h"
-#include "config/problems.h"
 #include "message/envelope.h"
+#include "syntax/problems.h"
 
 #define FUZZ_NOW (20000 * DAY)
 

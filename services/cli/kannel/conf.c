@@ -1,7 +1,7 @@
 #include "kannel/conf.h"
 
 #include "base/utf8.h"
-#include "config/text_file.h"
+#include "syntax/text_file.h"
 
 #include <ctype.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "config/problems.h"
+#include "syntax/problems.h"
 
 /* What an import made of a setting. A later value is the graver one. */
 enum kannel_fate {

@@ -2,7 +2,7 @@
 
 #include "base/collections.h"
 #include "base/utf8.h"
-#include "config/properties.h"
+#include "syntax/properties.h"
 
 #include <ctype.h>
 

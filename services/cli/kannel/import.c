@@ -1,10 +1,10 @@
 #include "kannel/import.h"
 
+#include "accounts/credentials.h"
 #include "config/config.h"
-#include "config/credentials.h"
-#include "config/text_file.h"
 #include "kannel/parts.h"
 #include "routing/routing.h"
+#include "syntax/text_file.h"
 
 #include <fnmatch.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/utf8.h"
-#include "config/text_file.h"
+#include "syntax/text_file.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
-#include "config/restriction.h"
 #include "kannel/parts.h"
+#include "syntax/restriction.h"
 
 /* Each restriction that is imported, with the groups in which Kannel takes it. */
 static const struct restriction {

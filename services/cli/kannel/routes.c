@@ -6,9 +6,9 @@
  * No two rules that lead to providers match the same message. So when a provider is disabled, or
  * work is routed again without its filters, nothing falls through to a link that would refuse it.
  */
-#include "config/text_file.h"
 #include "kannel/parts.h"
 #include "kannel/prefixes.h"
+#include "syntax/text_file.h"
 
 /* A link's three lists of names, and of prefixes. A set of them has a bit for each. */
 enum list {

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "config/values.h"
 #include "kannel/conf.h"
+#include "syntax/values.h"
 
 /* Walks the groups of one type. */
 #define EACH_GROUP(group, conf, wanted) \

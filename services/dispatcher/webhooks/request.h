@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "config/credentials.h"
+#include "accounts/credentials.h"
 #include "http/client.h"
 #include "message/envelope.h"
 #include "webhooks/providers.h"

@@ -1,8 +1,8 @@
 /* The symmetric signature of Standard Webhooks 1.0.0 (https://www.standardwebhooks.com). */
 #pragma once
 
+#include "accounts/callback_secret.h"
 #include "base/buffer.h"
-#include "config/callback_secret.h"
 
 /* The id and the time of the attempt are signed too, so that a receiver can refuse a replay. */
 struct signed_content {

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "accounts/credentials.h"
 #include "config/config.h"
-#include "config/credentials.h"
 #include "rpc/client.h"
 
 struct webhooks;

@@ -1,6 +1,6 @@
 #include "ingress/admission/ticket.h"
 
-#include "config/credentials.h"
+#include "accounts/credentials.h"
 
 enum {
     SMALL_MOST_MESSAGES = 16,

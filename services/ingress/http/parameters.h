@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "config/values.h"
 #include "ingress/refusal.h"
+#include "syntax/values.h"
 
 enum parameter {
     PARAMETER_USERNAME,

@@ -1,7 +1,7 @@
 #include "ingress/http/sendsms.h"
 
+#include "accounts/credentials.h"
 #include "base/clock.h"
-#include "config/credentials.h"
 #include "http/form.h"
 #include "http/media_type.h"
 #include "ingress/http/callback_rule.h"

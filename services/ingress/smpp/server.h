@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "accounts/credentials.h"
 #include "config/config.h"
-#include "config/credentials.h"
 #include "ingress/admission.h"
 #include "ingress/authenticator.h"
 

@@ -47,7 +47,7 @@ def test_the_settings_page_has_no_key_that_the_product_lacks():
 
 
 def test_every_field_of_a_login_is_in_the_logins_page():
-    fields = set(re.findall(r'^    \{"(\w+)", \.', read("libs/config/credentials_file.c"), re.M))
+    fields = set(re.findall(r'^    \{"(\w+)", \.', read("libs/accounts/credentials_file.c"), re.M))
     assert "password" in fields
     assert fields == set(re.findall(r"^\| `(\w+)` \|", read("docs/logins.md"), re.M))
 

@@ -1,7 +1,7 @@
 /* credentials.yml: whatever it says, nobody logs in without a secret. */
 #include "fuzz.h"
 
-#include "config/credentials.h"
+#include "accounts/credentials.h"
 
 #include <netinet/in.h>
 

@@ -1,8 +1,8 @@
 /* A PROXY header means the same however the network cuts it, and names a real address. */
 #include "fuzz.h"
 
-#include "config/cidr.h"
 #include "smpp/proxy.h"
+#include "syntax/cidr.h"
 
 void fuzz(struct bytes input, struct arena *arena)
 {

@@ -1,1 +1,1 @@
-sendium_test(config config)
+sendium_test(config accounts config)

@@ -1,7 +1,7 @@
 /* Assertions on the problems that a loader reported. */
 #pragma once
 
-#include "config/problems.h"
+#include "syntax/problems.h"
 
 #include <criterion/criterion.h>
 

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "config/credentials.h"
+#include "accounts/credentials.h"
 
 #include <arpa/inet.h>
 

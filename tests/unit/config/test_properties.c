@@ -1,7 +1,7 @@
 #include "support.h"
 
-#include "config/properties.h"
-#include "config/text_file.h"
+#include "syntax/properties.h"
+#include "syntax/text_file.h"
 
 static struct arena arena;
 static struct problems problems;

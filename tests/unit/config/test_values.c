@@ -1,8 +1,8 @@
 #include "support.h"
 
 #include "base/clock.h"
-#include "config/cidr.h"
-#include "config/values.h"
+#include "syntax/cidr.h"
+#include "syntax/values.h"
 
 Test(values, a_duration_has_units_and_may_be_a_sum)
 {

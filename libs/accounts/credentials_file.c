@@ -1,8 +1,8 @@
-#include "config/credentials_file.h"
+#include "accounts/credentials_file.h"
 
-#include "config/password.h"
-#include "config/restriction.h"
-#include "config/yaml_tree.h"
+#include "accounts/password.h"
+#include "syntax/restriction.h"
+#include "syntax/yaml_tree.h"
 
 enum {
     MOST_GUESSES = 4000,

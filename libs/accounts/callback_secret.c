@@ -1,4 +1,4 @@
-#include "config/callback_secret.h"
+#include "accounts/callback_secret.h"
 
 #include <openssl/evp.h>
 

@@ -1,4 +1,4 @@
-#include "config/values.h"
+#include "syntax/values.h"
 
 #include "base/clock.h"
 

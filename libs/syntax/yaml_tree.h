@@ -1,12 +1,12 @@
 /*
- * A YAML file as a tree. Private to this library.
+ * A YAML file as a tree.
  *
  * libyaml parses. Its own loader is not used, as that takes quadratic time over anchors and
  * nesting, and sets no bound on what aliases stand for.
  */
 #pragma once
 
-#include "config/problems.h"
+#include "syntax/problems.h"
 
 enum node_kind {
     NODE_NULL, /* "", "~" or "null", without quotes */

@@ -1,8 +1,8 @@
-#include "config/credentials.h"
+#include "accounts/credentials.h"
 
+#include "accounts/credentials_file.h"
 #include "base/collections.h"
-#include "config/credentials_file.h"
-#include "config/text_file.h"
+#include "syntax/text_file.h"
 
 /* SHA256_Init and its kin neither allocate nor look up a provider, as EVP does for each digest. */
 #define OPENSSL_SUPPRESS_DEPRECATED

@@ -1,4 +1,4 @@
-#include "config/problems.h"
+#include "syntax/problems.h"
 
 #include "base/log.h"
 

@@ -1,6 +1,6 @@
 /*
  * A row of a settings table: a key, the form of its value, and the field that receives it.
- * Private to this library.
+ *
  */
 #pragma once
 

@@ -1,8 +1,8 @@
-#include "config/properties.h"
+#include "syntax/properties.h"
 
 #include "base/reader.h"
 #include "base/utf8.h"
-#include "config/text_file.h"
+#include "syntax/text_file.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,4 @@
-#include "config/cidr.h"
+#include "syntax/cidr.h"
 
 #include <arpa/inet.h>
 

@@ -1,4 +1,4 @@
-#include "config/password.h"
+#include "accounts/password.h"
 
 #include "base/memory.h"
 

@@ -1,9 +1,9 @@
-#include "config/yaml_tree.h"
+#include "syntax/yaml_tree.h"
 
 #include "base/buffer.h"
 #include "base/collections.h"
-#include "config/text_file.h"
-#include "config/volume.h"
+#include "syntax/text_file.h"
+#include "syntax/volume.h"
 
 #include <yaml.h>
 

@@ -7,10 +7,10 @@
  */
 #pragma once
 
-#include "config/callback_secret.h"
-#include "config/cidr.h"
-#include "config/problems.h"
-#include "config/values.h"
+#include "accounts/callback_secret.h"
+#include "syntax/cidr.h"
+#include "syntax/problems.h"
+#include "syntax/values.h"
 
 enum credential_type {
     CREDENTIAL_HTTP,

@@ -1,7 +1,7 @@
 /* Configuration files as people's editors save them, brought to one form for the parsers. */
 #pragma once
 
-#include "config/problems.h"
+#include "syntax/problems.h"
 
 enum {
     TEXT_FILE_LARGEST = 16 * 1024 * 1024,

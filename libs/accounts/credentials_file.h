@@ -1,7 +1,7 @@
 /* The YAML of credentials.yml, read into plain entries. Private to this library. */
 #pragma once
 
-#include "config/credentials.h"
+#include "accounts/credentials.h"
 
 /* A text that the entry lacks, or has empty, is NULL. */
 struct credential_entry {

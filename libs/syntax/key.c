@@ -1,9 +1,9 @@
-#include "config/key.h"
+#include "syntax/key.h"
 
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "config/cidr.h"
-#include "config/values.h"
+#include "syntax/cidr.h"
+#include "syntax/values.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <ctype.h>

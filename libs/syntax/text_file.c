@@ -1,4 +1,4 @@
-#include "config/text_file.h"
+#include "syntax/text_file.h"
 
 #include "base/file.h"
 #include "base/utf8.h"

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "config/problems.h"
+#include "syntax/problems.h"
 
 struct property {
     const char *key;

@@ -1,6 +1,6 @@
-#include "config/restriction.h"
+#include "syntax/restriction.h"
 
-#include "config/key.h"
+#include "syntax/key.h"
 
 #include <ctype.h>
 

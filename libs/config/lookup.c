@@ -1,4 +1,4 @@
-#include "config/source.h"
+#include "config/lookup.h"
 
 #include "base/file.h"
 
@@ -16,28 +16,28 @@ struct setters {
     const struct property *pointer;
 };
 
-void source_open(struct source *source)
+void lookup_open(struct lookup *lookup)
 {
     for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
         struct bytes value = bytes_of(*entry), name;
         bytes_split(&value, BYTES("="), &name);
-        const char *place = arena_format(source->arena, "$%.*s", BYTES_ARGUMENTS(name));
-        *ARRAY_ADD(source->arena, source->environment) = (struct property){
-            place + 1, arena_string(source->arena, bytes_trim(value)), .place.file = place};
+        const char *place = arena_format(lookup->arena, "$%.*s", BYTES_ARGUMENTS(name));
+        *ARRAY_ADD(lookup->arena, lookup->environment) = (struct property){
+            place + 1, arena_string(lookup->arena, bytes_trim(value)), .place.file = place};
     }
-    properties_sort(&source->environment);
+    properties_sort(&lookup->environment);
 }
 
-void source_close(struct source *source)
+void lookup_close(struct lookup *lookup)
 {
-    buffer_free(&source->key);
-    buffer_free(&source->name);
+    buffer_free(&lookup->key);
+    buffer_free(&lookup->name);
 }
 
-const char *source_variable_name(struct source *source, const char *key)
+const char *lookup_variable_name(struct lookup *lookup, const char *key)
 {
     size_t size = strlen(key);
-    char *name = (char *)buffer_reserve(&source->name, size + 1);
+    char *name = (char *)buffer_reserve(&lookup->name, size + 1);
     for (size_t i = 0; i < size; i++)
         name[i] = isalnum((uint8_t)key[i]) ? (char)toupper((uint8_t)key[i]) : '_';
     name[size] = '\0';
@@ -65,44 +65,44 @@ static struct setters take_setters(const struct properties *among, const char *n
 }
 
 /* A variable, as if it were the line that it overrides. */
-static const struct property *as_line(struct source *source, const struct property *variable,
+static const struct property *as_line(struct lookup *lookup, const struct property *variable,
                                       const char *key, const char *suffix)
 {
     if (variable == NULL)
         return NULL;
-    struct property *line = ARENA_NEW(source->arena, struct property, 1);
+    struct property *line = ARENA_NEW(lookup->arena, struct property, 1);
     *line = *variable;
-    line->key = arena_format(source->arena, "%s%s", key, suffix);
+    line->key = arena_format(lookup->arena, "%s%s", key, suffix);
     return line;
 }
 
-static struct setters take_variables(struct source *source, const char *key)
+static struct setters take_variables(struct lookup *lookup, const char *key)
 {
     struct setters capitals =
-        take_setters(&source->environment, source_variable_name(source, key), "_FILE");
+        take_setters(&lookup->environment, lookup_variable_name(lookup, key), "_FILE");
     /* Sendium reads variables that are named exactly like its keys. */
-    struct setters exact = take_setters(&source->environment, key, ".file");
+    struct setters exact = take_setters(&lookup->environment, key, ".file");
     return (struct setters){
-        as_line(source, capitals.direct ? capitals.direct : exact.direct, key, ""),
-        as_line(source, capitals.pointer ? capitals.pointer : exact.pointer, key, ".file"),
+        as_line(lookup, capitals.direct ? capitals.direct : exact.direct, key, ""),
+        as_line(lookup, capitals.pointer ? capitals.pointer : exact.pointer, key, ".file"),
     };
 }
 
-static const struct property *read_secret(struct source *source, const struct property *pointer)
+static const struct property *read_secret(struct lookup *lookup, const struct property *pointer)
 {
     struct property *secret = NULL;
     struct buffer content = {0};
     struct error error;
-    struct config_file *file = config_files_add(source->files, pointer->value, source->arena);
+    struct config_file *file = config_files_add(lookup->files, pointer->value, lookup->arena);
     if (!file_read(pointer->value, SECRET_FILE_LARGEST, &content, &error)) {
-        problems_error(source->problems, pointer->place, "%s: %s", pointer->key, error.text);
+        problems_error(lookup->problems, pointer->place, "%s: %s", pointer->key, error.text);
     } else if (strlen(buffer_string(&content)) != content.size) {
-        problems_error(source->problems, pointer->place, "%s: %s is not text", pointer->key,
+        problems_error(lookup->problems, pointer->place, "%s: %s is not text", pointer->key,
                        pointer->value);
     } else {
-        secret = ARENA_NEW(source->arena, struct property, 1);
+        secret = ARENA_NEW(lookup->arena, struct property, 1);
         *secret = *pointer;
-        secret->value = arena_string(source->arena, bytes_trim(buffer_bytes(&content)));
+        secret->value = arena_string(lookup->arena, bytes_trim(buffer_bytes(&content)));
         if (file != NULL)
             file->blank = secret->value[0] == '\0';
     }
@@ -111,68 +111,68 @@ static const struct property *read_secret(struct source *source, const struct pr
 }
 
 /* Each item of what may be a list counts as a value. */
-static const struct property *counted(struct source *source, const struct property *property)
+static const struct property *counted(struct lookup *lookup, const struct property *property)
 {
     if (property == NULL)
         return NULL;
     struct volume volume = {.values = 1};
     for (; property->value[volume.bytes] != '\0'; volume.bytes++)
         volume.values += property->value[volume.bytes] == ',';
-    volume_add(&source->volume, volume);
-    if (!volume_is_excessive(source->volume))
+    volume_add(&lookup->volume, volume);
+    if (!volume_is_excessive(lookup->volume))
         return property;
-    problems_error(source->problems, property->place,
+    problems_error(lookup->problems, property->place,
                    "the file holds over %d values or %d MiB, if a default counts for each instance",
                    VOLUME_MOST_VALUES, VOLUME_MOST_MIB);
     return NULL;
 }
 
-const struct property *source_find(struct source *source, const char *key)
+const struct property *lookup_find(struct lookup *lookup, const char *key)
 {
-    if (volume_is_excessive(source->volume))
+    if (volume_is_excessive(lookup->volume))
         return NULL;
-    struct setters lines = take_setters(&source->properties, key, ".file");
-    struct setters set = take_variables(source, key);
+    struct setters lines = take_setters(&lookup->properties, key, ".file");
+    struct setters set = take_variables(lookup, key);
     if (set.direct == NULL && set.pointer == NULL)
         set = lines;
 
     if (set.pointer == NULL || set.pointer->value[0] == '\0')
-        return counted(source, set.direct);
+        return counted(lookup, set.direct);
     if (set.direct != NULL && set.direct->value[0] != '\0') {
-        problems_error(source->problems, set.pointer->place, "%s and %s are both set; keep one",
+        problems_error(lookup->problems, set.pointer->place, "%s and %s are both set; keep one",
                        key, set.pointer->key);
     }
-    return counted(source, read_secret(source, set.pointer));
+    return counted(lookup, read_secret(lookup, set.pointer));
 }
 
-const struct property *source_find_first(struct source *source, const char *const *prefixes,
+const struct property *lookup_find_first(struct lookup *lookup, const char *const *prefixes,
                                          const char *name, bool takes_blank)
 {
     /* Every prefix is looked up, so that an overridden line still counts as understood. */
     const struct property *first = NULL;
     for (const char *const *prefix = prefixes; *prefix != NULL; prefix++) {
-        buffer_clear(&source->key);
-        buffer_append_string(&source->key, *prefix);
-        buffer_append_string(&source->key, name);
-        const struct property *property = source_find(source, buffer_string(&source->key));
+        buffer_clear(&lookup->key);
+        buffer_append_string(&lookup->key, *prefix);
+        buffer_append_string(&lookup->key, name);
+        const struct property *property = lookup_find(lookup, buffer_string(&lookup->key));
         if (first == NULL && property != NULL && (property->value[0] != '\0' || takes_blank))
             first = property;
     }
     return first;
 }
 
-const struct key *source_guess(struct source *source, struct key_table table, const char *name,
+const struct key *lookup_guess(struct lookup *lookup, struct key_table table, const char *name,
                                size_t most_edits)
 {
-    return ++source->guesses <= MOST_GUESSES ? key_nearest(table, name, most_edits) : NULL;
+    return ++lookup->guesses <= MOST_GUESSES ? key_nearest(table, name, most_edits) : NULL;
 }
 
-struct place source_place(struct source *source, const char *key)
+struct place lookup_place(struct lookup *lookup, const char *key)
 {
-    const struct property *property = take_variables(source, key).direct;
+    const struct property *property = take_variables(lookup, key).direct;
     if (property == NULL)
-        property = properties_find(&source->properties, key);
-    return property ? property->place : (struct place){.file = source->path};
+        property = properties_find(&lookup->properties, key);
+    return property ? property->place : (struct place){.file = lookup->path};
 }
 
 static bool is_number(const struct key *key)
@@ -182,65 +182,65 @@ static bool is_number(const struct key *key)
 }
 
 /* A filter that lost a line, or a backslash of its expression, would still load. */
-static void check_writing(struct source *source, const struct key *key,
+static void check_writing(struct lookup *lookup, const struct key *key,
                           const struct property *property)
 {
-    if (!key->restricts || source->switched_off ||
+    if (!key->restricts || lookup->switched_off ||
         (key->form != KEY_STRINGS && !bytes_ends_with(bytes_of(key->name), BYTES(".match"))))
         return;
     if (property->overrides != 0)
-        problems_error(source->problems, property->place,
+        problems_error(lookup->problems, property->place,
                        "%s is also set on line %u, which would be lost; join the two with %s",
                        property->key, property->overrides, key->form == KEY_STRINGS ? "," : "|");
     if (property->lost_backslash)
-        problems_error(source->problems, property->place,
+        problems_error(lookup->problems, property->place,
                        "%s would lose a backslash; write each as \\\\", property->key);
 }
 
-static bool assign(struct source *source, const struct key *key, const struct property *property,
+static bool assign(struct lookup *lookup, const struct key *key, const struct property *property,
                    void *target)
 {
     struct error error;
-    check_writing(source, key, property);
-    source->fingerprint = bytes_hash(bytes_of(key->name), source->fingerprint);
-    source->fingerprint = bytes_hash(bytes_of(property->value), source->fingerprint);
-    if (key_assign(key, property->value, target, source->arena, &error))
+    check_writing(lookup, key, property);
+    lookup->fingerprint = bytes_hash(bytes_of(key->name), lookup->fingerprint);
+    lookup->fingerprint = bytes_hash(bytes_of(property->value), lookup->fingerprint);
+    if (key_assign(key, property->value, target, lookup->arena, &error))
         return true;
 
     /* Sendium runs with a bad switch or number in an instance, so its files may hold some. */
-    bool lenient = !key->strict && (!key->restricts || source->switched_off) &&
+    bool lenient = !key->strict && (!key->restricts || lookup->switched_off) &&
                    bytes_starts_with(bytes_of(property->key), BYTES("outSms."));
     if (lenient && key->form == KEY_BOOLEAN) {
-        problems_warning(source->problems, property->place,
+        problems_warning(lookup->problems, property->place,
                          "%s is neither true nor false, so it counts as false", property->key);
         return true;
     }
     if (lenient && is_number(key)) {
-        problems_warning(source->problems, property->place, "%s: %s, so the default applies",
+        problems_warning(lookup->problems, property->place, "%s: %s, so the default applies",
                          property->key, error.text);
         return false;
     }
     /* A text or a URL may hold a secret, and so may whatever came from a file of its own. */
     if (key->form == KEY_TEXT || key->form == KEY_VERBATIM || key->form == KEY_URL ||
         bytes_ends_with(bytes_of(property->key), BYTES(".file"))) {
-        problems_error(source->problems, property->place, "%s: %s", property->key, error.text);
+        problems_error(lookup->problems, property->place, "%s: %s", property->key, error.text);
     } else {
-        problems_error(source->problems, property->place, "%s is \"%.80s\": %s", property->key,
+        problems_error(lookup->problems, property->place, "%s is \"%.80s\": %s", property->key,
                        property->value, error.text);
     }
     return false;
 }
 
-void source_fill(struct source *source, struct key_table table, const char *const *prefixes,
+void lookup_fill(struct lookup *lookup, struct key_table table, const char *const *prefixes,
                  void *target)
 {
     EACH(key, table) {
         const struct property *first =
-            source_find_first(source, prefixes, key->name, key_takes_blank(key));
-        if (first != NULL && assign(source, key, first, target))
+            lookup_find_first(lookup, prefixes, key->name, key_takes_blank(key));
+        if (first != NULL && assign(lookup, key, first, target))
             continue;
         struct error error;
         ENSURE(key->fallback == NULL ||
-               key_assign(key, key->fallback, target, source->arena, &error));
+               key_assign(key, key->fallback, target, lookup->arena, &error));
     }
 }
