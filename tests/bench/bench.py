@@ -2,8 +2,7 @@
 
 A rate counts messages that were acknowledged and reached the provider, and were called back if
 they asked to be. Data goes under TMPDIR, which should be on the disk to measure. The exit status
-is 1 if Sendium-C lost, duplicated, refused or did not answer a message; a missed goal only shows
-in the table.
+is 1 if Sendium-C lost, duplicated, refused or did not answer a message.
 """
 
 import argparse

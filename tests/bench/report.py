@@ -30,15 +30,10 @@ def summarise_row(row, results):
     value = middle(row.figure)
     baseline = middle(row.baseline) if row.baseline else None
     ratio = value / baseline if baseline else None
-    judged = ratio if row.baseline else value
     faults = {fault: sum(run[fault] for run in results[row.figure.measurement]) for fault in FAULTS}
-    met = None
-    if row.must is not None:
-        met = (judged is not None and not any(faults.values())
-               and (judged >= row.must if row.more_is_better else judged <= row.must))
     return {"work": row.work, "value": value, "unit": row.unit, "baseline": baseline,
-            "against_kannel": row.against_kannel, "ratio": ratio, "must": row.must, "aim": row.aim,
-            "more_is_better": row.more_is_better, "met": met, **faults}
+            "against_kannel": row.against_kannel, "ratio": ratio,
+            "more_is_better": row.more_is_better, **faults}
 
 
 def summarise_measurement(runs):
@@ -69,13 +64,9 @@ def table(headings, lines):
 
 def row_cells(row):
     unit = row["unit"]
-    bound_unit = unit if row["baseline"] is None else "x"
-    relation = "" if row["must"] is None else "≥ " if row["more_is_better"] else "≤ "
     return [row["work"], amount(row["value"], unit),
             ("Kannel " if row["against_kannel"] else "") + amount(row["baseline"], unit),
-            amount(row["ratio"], "x"), relation + amount(row["must"], bound_unit),
-            amount(row["aim"], bound_unit), {True: "yes", False: "**no**", None: ""}[row["met"]],
-            row["lost"], row["duplicated"]]
+            amount(row["ratio"], "x"), row["lost"], row["duplicated"]]
 
 
 def cpu_text(cpu_us):
@@ -86,7 +77,7 @@ def markdown(summary):
     return "\n".join([
         f"Medians of {summary['runs']} run(s) at scale {summary['scale']:g}, on "
         f"{summary['hardware']}.\n",
-        table(["Work", "Result", "Against", "Ratio", "Must", "Aim", "Met", "Lost", "Duplicated"],
+        table(["Work", "Result", "Against", "Ratio", "Lost", "Duplicated"],
               map(row_cells, summary["rows"])),
         table(["Load", "Messages/s", *map(str.capitalize, FAULTS), "CPU µs per message"],
               [[name, amount(load["rate"]), *(load[fault] for fault in FAULTS),

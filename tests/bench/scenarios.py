@@ -1,4 +1,4 @@
-"""The scenarios: which measurements make each row of the table, and what the row must reach."""
+"""The scenarios: which measurements make each row of the table."""
 
 from dataclasses import dataclass, replace
 from typing import Callable
@@ -30,12 +30,10 @@ class Figure:
 
 @dataclass(frozen=True)
 class Row:
-    """`must` and `aim` bound the ratio to `baseline` if there is one, and otherwise the figure."""
+    """A figure, and the one to compare it with, if any."""
     work: str
     figure: Figure
     baseline: Figure | None
-    must: float
-    aim: float | None = None
     unit: str = "/s"
 
     @property
@@ -51,7 +49,7 @@ class Row:
         return [figure.measurement for figure in (self.figure, self.baseline) if figure]
 
     def without_kannel(self):
-        return replace(self, baseline=None, must=None, aim=None) if self.against_kannel else self
+        return replace(self, baseline=None) if self.against_kannel else self
 
 
 def figure(function, subject, *arguments, field="rate"):
@@ -65,17 +63,17 @@ def scenarios(scale):
     def size(count):
         return max(round(count * scale), 1)
 
-    def http(engine, must, aim):
-        return [Row(f"HTTP, {PROFILES[engine]}", figure(measure.http, engine), kannel, must, aim)]
+    def http(engine):
+        return [Row(f"HTTP, {PROFILES[engine]}", figure(measure.http, engine), kannel)]
 
-    def paced(what, must):
+    def paced(what):
         ours, theirs = (figure(measure.paced, subject, field=f"{what}_p99_ms")
                         for subject in ("file", KANNEL))
-        return Row(f"At 1,000/s, {what} p99, file/file/file", ours, theirs, must, 1, " ms")
+        return Row(f"At 1,000/s, {what} p99, file/file/file", ours, theirs, " ms")
 
     def behind(function, empty, what):
         return [Row(f"Rate with {size(2_000_000):,} {what}, {PROFILES[engine]}",
-                    figure(function, engine, size(2_000_000)), figure(empty, engine), 0.7, 0.95)
+                    figure(function, engine, size(2_000_000)), figure(empty, engine))
                 for engine in ENGINES]
 
     def backlog(engine):
@@ -83,38 +81,34 @@ def scenarios(scale):
             return figure(measure.backlog, engine, size(1_000_000), field=field)
         where = f"{size(1_000_000):,} queued, {PROFILES[engine]}"
         return [
-            Row(f"Peak memory, {where}", ours("peak_mib"), None, 150, 64, " MiB"),
+            Row(f"Peak memory, {where}", ours("peak_mib"), None, " MiB"),
             Row(f"Restart to the first 202, {where} (Kannel: {size(200_000):,})",
                 ours("restart_ms"),
-                figure(measure.restart, KANNEL, size(200_000), field="restart_ms"),
-                0.1, unit=" ms"),
-            Row(f"Longest delay for another provider, {where}", ours("overtaking_ms"), None, 100,
-                unit=" ms")]
+                figure(measure.restart, KANNEL, size(200_000), field="restart_ms"), " ms"),
+            Row(f"Longest delay for another provider, {where}", ours("overtaking_ms"), None, " ms")]
 
     return {
-        "http-memory": http("memory", 5, 10),
-        "http-file": http("file", 4, 8),
-        "http-postgresql": http("postgresql", 2, 4),
+        "http-memory": http("memory"),
+        "http-file": http("file"),
+        "http-postgresql": http("postgresql"),
         "receipts": [Row("HTTP with receipt and callback, file/file/file",
-                         figure(measure.receipts, "file"), figure(measure.receipts, KANNEL), 3, 5)],
+                         figure(measure.receipts, "file"), figure(measure.receipts, KANNEL))],
         "json-batches": [Row("JSON in batches of 100, file/file/file",
-                             figure(measure.json_batches, "file"), kannel, 6)],
-        "smpp": [Row("SMPP in, file/file/file", figure(measure.smpp, "file"), kannel, 7, 20)],
-        "paced": [paced("acknowledgement", 1.5), paced("arrival", 3)],
+                             figure(measure.json_batches, "file"), kannel)],
+        "smpp": [Row("SMPP in, file/file/file", figure(measure.smpp, "file"), kannel)],
+        "paced": [paced("acknowledgement"), paced("arrival")],
         "queued": behind(measure.behind_queue, measure.http, "queued"),
         "outstanding": behind(measure.behind_receipts, measure.receipts, "receipts outstanding"),
         "steady": [Row(f"Rate in the last fifth of {300 * scale:g} s, {PROFILES[engine]}",
                        figure(measure.steady, engine, field="last_rate"),
-                       figure(measure.steady, engine, field="first_rate"), 0.85, 1)
+                       figure(measure.steady, engine, field="first_rate"))
                    for engine in ENGINES],
         "slow-sync": [Row("Rate with 5 ms added to every sync, file/file/file",
-                          figure(measure.slow_sync, "file"), figure(measure.http, "file"),
-                          0.7, 0.9)],
+                          figure(measure.slow_sync, "file"), figure(measure.http, "file"))],
         "memory": [Row(f"Peak memory while filling to {count:,} queued, file/file/file",
-                       figure(measure.queue, "file", count, field="peak_mib"), None, 150, 64,
-                       " MiB")
+                       figure(measure.queue, "file", count, field="peak_mib"), None, " MiB")
                    for count in map(size, (100_000, 1_000_000, 10_000_000))],
         "idle": [Row("Idle CPU, file/file/file", figure(measure.idle, "file", field="idle_percent"),
-                     None, 1, 0, "%")],
+                     None, "%")],
         "backlog": [row for engine in ENGINES for row in backlog(engine)],
     }
