@@ -8,7 +8,6 @@ install(FILES ../completion/_sendium DESTINATION share/zsh/vendor-completions ${
 file(CREATE_LINK sendium ${CMAKE_CURRENT_BINARY_DIR}/sendiumctl SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sendiumctl DESTINATION share/bash-completion/completions
         ${packaged})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/sendium ${packaged})
 
 foreach(script IN ITEMS postinst prerm postrm)
     configure_file(${script}.sh ${script} COPYONLY)
@@ -18,7 +17,7 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
-set(CPACK_COMPONENTS_ALL Unspecified debian)
+set(CPACK_COMPONENTS_ALL Unspecified debian docs)
 set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

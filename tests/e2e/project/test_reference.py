@@ -1,6 +1,7 @@
-"""The reference pages say what the product has."""
+"""The reference pages say what the product has, and lead somewhere, also once installed."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -78,10 +79,36 @@ def links(page):
     return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
 
 
+def dead_links(pages):
+    return [f"{page.name}: {target.name}#{anchor}"
+            for page in pages for target, anchor in links(page)
+            if not target.exists() or anchor and anchor not in anchors(target)]
+
+
 def test_every_link_leads_to_a_file_and_a_heading():
-    assert [f"{page.name}: {target.name}#{anchor}"
-            for page in PAGES for target, anchor in links(page)
-            if not target.exists() or anchor and anchor not in anchors(target)] == []
+    assert dead_links(PAGES) == []
+
+
+@pytest.fixture
+def installed(sandbox):
+    """The folder of docs that the Debian package has."""
+    subprocess.run(["cmake", "--install", BIN.parent, "--component", "docs",
+                    "--prefix", sandbox.directory], check=True)
+    return sandbox.directory / "share/doc/sendium"
+
+
+def test_every_page_is_installed_and_none_of_its_links_is_dead(installed):
+    pages = [installed / page.relative_to(REPOSITORY) for page in PAGES]
+    assert set(installed.rglob("*.md")) == set(pages)
+    assert dead_links(pages) == []
+
+
+def test_the_alerts_and_the_dashboard_that_the_pages_name_are_installed(installed):
+    named = {path for page in PAGES
+             for path in re.findall(r"deploy/(?:prometheus|grafana)/[\w.]*\w", page.read_text())}
+    assert "deploy/grafana/sendium.json" in named
+    for path in {*named, "deploy/prometheus/alerts.yml"}:
+        assert (installed / path).read_text() == read(path)
 
 
 def test_the_readme_leads_to_every_page():
