@@ -5,7 +5,7 @@ pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 # the library that it uses.
 sendium_library(http SOURCES form.c media_type.c PUBLIC base)
 
-sendium_library(http-server SOURCES exchange.c listener.c server.c
+sendium_library(http-server SOURCES exchange.c listener.c route.c server.c
                 PUBLIC http PkgConfig::uv PRIVATE net PkgConfig::microhttpd)
 
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.87)

@@ -24,8 +24,9 @@ enum {
 
 struct http_request {
     const char *method;
-    const char *path;   /* decoded */
-    struct bytes query; /* what follows the "?", not decoded; see http/form.h */
+    const char *path;      /* decoded */
+    struct bytes wildcard; /* the end of the path, for which its route has stars; http/route.h */
+    struct bytes query;    /* what follows the "?", not decoded; see http/form.h */
     struct bytes body;
     const struct sockaddr *peer;
     struct arena *arena; /* for the handler; lives until the request is answered */

@@ -106,8 +106,9 @@ static void respond(struct http_request *request, unsigned status, const char *c
     buffer_free(body);
 }
 
-static void answer_metrics(const struct runner *runner, struct http_request *request)
+static void answer_metrics(void *context, struct http_request *request)
 {
+    const struct runner *runner = context;
     struct buffer body = {0};
     write_common_metrics(runner, &body);
     if (runner->definition->metrics != NULL)
@@ -123,31 +124,38 @@ void service_respond_health(struct http_request *request, struct health *health)
     health_free(health);
 }
 
+static void answer_live(void *context, struct http_request *request)
+{
+    (void)context;
+    service_respond_health(request, &(struct health){0});
+}
+
+static void answer_ready(void *context, struct http_request *request)
+{
+    struct health health = {0};
+    check_readiness(context, &health);
+    service_respond_health(request, &health);
+}
+
 bool service_answer_health(struct service *service, struct http_request *request)
 {
-    const struct runner *runner = CONTAINER_OF(service, struct runner, service);
-    bool readiness =
-        strcmp(request->path, "/q/health/ready") == 0 || strcmp(request->path, "/q/health") == 0;
-    if (!readiness && strcmp(request->path, "/q/health/live") != 0)
-        return false;
-
-    struct health health = {0};
-    if (readiness)
-        check_readiness(runner, &health);
-    service_respond_health(request, &health);
-    return true;
+    static const struct http_route routes[] = {
+        {NULL, "/q/health", answer_ready},
+        {NULL, "/q/health/ready", answer_ready},
+        {NULL, "/q/health/live", answer_live},
+        {0},
+    };
+    return http_route_follow(routes, CONTAINER_OF(service, struct runner, service), request);
 }
 
 void runner_answer_admin(void *context, struct http_request *request)
 {
+    static const struct http_route common[] = {{NULL, "/q/metrics", answer_metrics}, {0}};
     struct runner *runner = context;
-    if (strcmp(request->path, "/q/metrics") == 0) {
-        answer_metrics(runner, request);
+    const struct http_route *own = runner->definition->admin;
+    if (http_route_follow(common, runner, request) ||
+        service_answer_health(&runner->service, request) ||
+        (own != NULL && http_route_follow(own, runner->state, request)))
         return;
-    }
-    if (service_answer_health(&runner->service, request))
-        return;
-    if (runner->definition->admin == NULL || !runner->definition->admin(runner->state, request))
-        http_respond_text(request, 404,
-                          "Not found; try /q/health/live, /q/health/ready or /q/metrics");
+    http_respond_text(request, 404, "Not found; try /q/health/live, /q/health/ready or /q/metrics");
 }

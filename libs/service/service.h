@@ -13,7 +13,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "http/server.h"
+#include "http/route.h"
 #include "observe/health.h"
 #include "observe/metrics.h"
 
@@ -57,8 +57,8 @@ struct service_definition {
     void (*readiness)(void *state, struct health *health);
     void (*metrics)(void *state, struct buffer *out);
 
-    /* Offered each other request to the admin port. True if it has answered or will. */
-    bool (*admin)(void *state, struct http_request *request);
+    /* The service's own routes on the admin port. Their handlers' context is `state`. */
+    const struct http_route *admin;
 };
 
 int service_main(const struct service_definition *definition, int argc, char **argv);

@@ -1,19 +1,28 @@
 pkg_check_modules(libcrypto REQUIRED IMPORTED_TARGET libcrypto)
 
-sendium_library(ingress
-    SOURCES admission.c authenticator.c ingress.c refusal.c sender.c store_watch.c validator.c
-            admission/batch.c admission/calls.c admission/metrics.c admission/ticket.c
-            admission/turns.c admission/withdrawals.c
-            http/callback_rule.c http/compose.c http/content.c http/meta_data.c http/parameters.c
-            http/routes.c http/sendsms.c
-            http/v1/answer.c http/v1/document.c http/v1/draft.c http/v1/key.c
-            http/v1/problem.c http/v1/send.c http/v1/v1.c
-            http/openapi.c http/v1/lookup.c
-            smpp/bind.c smpp/certificate.c smpp/charset.c smpp/deliver.c smpp/excess.c
-            smpp/gate.c smpp/lookup.c smpp/metrics.c smpp/outbox.c smpp/policy.c
-            smpp/server.c smpp/submit.c smpp/times.c smpp/trace.c
-    PUBLIC accounts callback json message routing rpc service smpp sms
-    PRIVATE history net PkgConfig::libcrypto)
+# A library of all the sources in one folder. Its headers, "ingress/FOLDER/...", are visible only to
+# targets that link it, so a call that goes up or to another dialect does not compile.
+function(ingress_layer name folder)
+    cmake_parse_arguments(PARSE_ARGV 2 layer "" "" "PUBLIC;PRIVATE")
+    set(root ${PROJECT_BINARY_DIR}/include/${name})
+    cmake_path(GET folder PARENT_PATH parent)
+    file(MAKE_DIRECTORY ${root}/ingress/${parent})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${root}/ingress/${folder} SYMBOLIC)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    add_library(${name} STATIC ${sources})
+    target_include_directories(${name} PUBLIC ${root})
+    target_link_libraries(${name} PUBLIC ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
+endfunction()
+
+ingress_layer(ingress-admission admission PUBLIC accounts callback config message observe rpc sms)
+ingress_layer(ingress-dialect http/dialect PUBLIC ingress-admission service)
+
+ingress_layer(ingress-sendsms http/sendsms PUBLIC ingress-dialect PRIVATE smpp)
+ingress_layer(ingress-v1 http/v1 PUBLIC ingress-dialect json PRIVATE history PkgConfig::libcrypto)
+ingress_layer(ingress-smpp smpp
+    PUBLIC ingress-admission routing smpp PRIVATE net PkgConfig::libcrypto)
+
+sendium_library(ingress SOURCES http/port.c ingress.c PUBLIC ingress-sendsms ingress-v1 ingress-smpp)
 sendium_embed(ingress openapi_assets ${CMAKE_CURRENT_SOURCE_DIR}/http/openapi.json)
 
 add_executable(sendium-ingress main.c)

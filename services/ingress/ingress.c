@@ -2,12 +2,22 @@
 
 #include "base/clock.h"
 #include "callback/guard.h"
-#include "ingress/http/routes.h"
+#include "ingress/http/port.h"
 #include "ingress/smpp/server.h"
-#include "ingress/store_watch.h"
 
-enum {
-    MOST_HTTP_CONNECTIONS = 10 * 1000
+struct ingress {
+    struct service *service;
+    struct rpc_client *store; /* any number of calls may be out at once */
+    struct credentials *credentials;
+    struct login_states logins;
+    struct authenticator *authenticator;
+    struct callback_guard *callbacks;
+    struct admission *admission;
+    struct store_watch *watch;
+    struct dialect_context dialects;
+    struct http_server *http;
+    struct smpp_server *smpp;
+    unsigned stopping_parts; /* that have yet to finish */
 };
 
 /* The SMPP server points into the credentials, so the two change together. */
@@ -35,25 +45,16 @@ static bool configure(void *state, const struct config *config, struct error *er
 
 static bool listen_for_http(struct ingress *ingress, struct error *error)
 {
-    const struct settings *settings = &ingress->service->config->settings;
-    struct http_server_options options = {
-        .host = settings->http.host,
-        .port = settings->http.port,
-        .certificate_path = settings->http.tls.cert,
-        .key_path = settings->http.tls.key,
-        .most_connections = MOST_HTTP_CONNECTIONS,
-        .handler = routes_answer,
-        .refuse = routes_refuse,
-        .context = ingress,
+    ingress->dialects = (struct dialect_context){
+        .service = ingress->service,
+        .store = ingress->store,
+        .watch = ingress->watch,
+        .authenticator = ingress->authenticator,
+        .admission = ingress->admission,
+        .logins = &ingress->logins,
     };
-    ingress->http = http_server_open(ingress->service->loop, &options, error);
-    if (ingress->http == NULL) {
-        error_prefix(error, "sendium.http");
-        return false;
-    }
-    log_info("the HTTP API is on %s://%s:%u", options.key_path ? "https" : "http", options.host,
-             http_server_port(ingress->http));
-    return true;
+    ingress->http = http_port_open(&ingress->dialects, error);
+    return ingress->http != NULL;
 }
 
 static bool start(void *state, struct service *service, struct error *error)
@@ -69,13 +70,13 @@ static bool start(void *state, struct service *service, struct error *error)
 
     ingress->authenticator = authenticator_create(service->loop, &ingress->credentials);
     ingress->callbacks = callback_guard_create(service->config);
-    ingress->admission = admission_create(ingress->store, &ingress->senders, ingress->callbacks);
+    ingress->admission = admission_create(ingress->store, &ingress->logins, ingress->callbacks);
     ingress->watch = store_watch_create(ingress->store, &settings->profile);
     ingress->smpp = smpp_server_create(&(struct smpp_server_options){
         .loop = service->loop,
         .store = ingress->store,
         .admission = ingress->admission,
-        .senders = &ingress->senders,
+        .logins = &ingress->logins,
         .authenticator = ingress->authenticator,
         .holder = service->holder,
     });
@@ -106,7 +107,7 @@ static void release(void *state)
     authenticator_destroy(ingress->authenticator);
     store_watch_destroy(ingress->watch);
     admission_destroy(ingress->admission);
-    senders_free(&ingress->senders);
+    login_states_free(&ingress->logins);
     callback_guard_destroy(ingress->callbacks);
     rpc_client_close(ingress->store);
     credentials_free(ingress->credentials);
@@ -119,16 +120,16 @@ static void add_checks(void *state, struct health *health)
 }
 
 /* A store that admits nothing still has receipts for clients, so they must be let through. */
-static bool answer_admin(void *state, struct http_request *request)
+static void answer_connected(void *state, struct http_request *request)
 {
     const struct ingress *ingress = state;
-    if (strcmp(request->path, "/q/health/connected") != 0)
-        return false;
     struct health health = {0};
     store_watch_add_contact(ingress->watch, &health);
     service_respond_health(request, &health);
-    return true;
 }
+
+static const struct http_route admin_routes[] = {{NULL, "/q/health/connected", answer_connected},
+                                                 {0}};
 
 static void write_metrics(void *state, struct buffer *out)
 {
@@ -138,7 +139,7 @@ static void write_metrics(void *state, struct buffer *out)
         "HTTP requests with a wrong login, password or source address.",
         {0}};
     const struct ingress *ingress = state;
-    metric_write(out, &denied, ingress->http_denied);
+    metric_write(out, &denied, ingress->dialects.denied);
     admission_write_metrics(ingress->admission, out);
     smpp_server_write_metrics(ingress->smpp, out);
 }
@@ -154,5 +155,5 @@ const struct service_definition ingress_service = {
     .release = release,
     .readiness = add_checks,
     .metrics = write_metrics,
-    .admin = answer_admin,
+    .admin = admin_routes,
 };

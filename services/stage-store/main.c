@@ -14,7 +14,7 @@ int main(int argc, char **argv)
         .release = store_release,
         .readiness = store_readiness,
         .metrics = store_metrics,
-        .admin = console_answer,
+        .admin = console_routes,
     };
     return service_main(&definition, argc, argv);
 }

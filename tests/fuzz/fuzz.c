@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
 #include "base/log.h"
-#include "ingress/validator.h"
+#include "ingress/admission/validator.h"
 #include "sms/split.h"
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);

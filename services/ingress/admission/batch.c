@@ -1,7 +1,7 @@
 #include "ingress/admission/batch.h"
 
 #include "base/clock.h"
-#include "ingress/sender.h"
+#include "ingress/admission/login_state.h"
 
 enum {
     DEFAULT_HOLD = 30 * SECOND,
@@ -18,13 +18,13 @@ void batch_add_waiters(struct batch *batch, struct slice slice)
     const struct submission *submission = &ticket->submission;
     if (submission->key != NULL)
         *ARRAY_ADD(&batch->arena, batch->key_waiters) =
-            (struct key_waiter){submission->key_done, submission->context, ticket->sender};
+            (struct key_waiter){submission->key_done, submission->context, ticket->login};
     for (size_t i = slice.first; i < slice.first + slice.count; i++) {
         ENSURE(submission->envelopes[i].origin < ORIGIN_COUNT);
         *ARRAY_ADD(&batch->arena, batch->waiters) = (struct waiter){
             .done = submission->done,
             .context = submission->context,
-            .sender = ticket->sender,
+            .login = ticket->login,
             .since = ticket->since,
             .tag = submission->tag + (uint32_t)i,
             .origin = submission->envelopes[i].origin,
@@ -89,13 +89,13 @@ static void refuse(const struct waiter *waiter, struct refusal *refusal, int64_t
                    struct admission_metrics *metrics)
 {
     metrics->refused[refusal->cause]++;
-    refusal->wait = sender_advise_wait(waiter->sender, now);
+    refusal->wait = login_state_advise_wait(waiter->login, now);
     tell(waiter, (struct admission_result){.refusal = refusal});
 }
 
 static void refuse_key(const struct key_waiter *waiter, struct refusal *refusal, int64_t now)
 {
-    refusal->wait = sender_advise_wait(waiter->sender, now);
+    refusal->wait = login_state_advise_wait(waiter->login, now);
     if (waiter->done != NULL)
         waiter->done(waiter->context, NULL, refusal);
 }
@@ -106,7 +106,7 @@ static void answer(const struct waiter *waiter, const struct rpc_admitted *admit
     if (admitted->result == RPC_RESULT_OK) {
         metrics->admitted[waiter->origin]++;
         histogram_observe(&metrics->latency, microseconds - waiter->since);
-        sender_note_served(waiter->sender);
+        login_state_note_served(waiter->login);
         tell(waiter, (struct admission_result){.id = admitted->id});
         return;
     }

@@ -7,7 +7,7 @@
 struct waiter {
     admission_done *done; /* NULL once forgotten */
     void *context;
-    struct sender *sender;
+    struct login_state *login;
     int64_t since; /* monotonic microseconds */
     uint32_t tag;
     uint8_t origin;
@@ -16,7 +16,7 @@ struct waiter {
 struct key_waiter {
     admission_key_done *done; /* NULL once forgotten */
     void *context;
-    struct sender *sender;
+    struct login_state *login;
 };
 
 /* A zeroed struct is an empty batch. */

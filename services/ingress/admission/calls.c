@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "ingress/admission/batch.h"
+#include "ingress/admission/login_state.h"
 #include "ingress/admission/withdrawals.h"
-#include "ingress/sender.h"
 
 /* The limits are those of each size class. */
 enum {
@@ -233,14 +233,14 @@ static void on_tick(uv_timer_t *tick)
 bool admit_calls_have_room(const struct admit_calls *calls, const struct ticket *ticket)
 {
     enum size_class size = ticket_size_class(ticket);
-    return turns_have_room(&calls->tracks[size].turns, &ticket->sender->queues[size]);
+    return turns_have_room(&calls->tracks[size].turns, &ticket->login->queues[size]);
 }
 
 void admit_calls_add(struct admit_calls *calls, struct ticket *ticket)
 {
     enum size_class size = ticket_size_class(ticket);
     struct track *track = &calls->tracks[size];
-    turns_add(&track->turns, &ticket->sender->queues[size], ticket);
+    turns_add(&track->turns, &ticket->login->queues[size], ticket);
     if (!uv_is_active((uv_handle_t *)&calls->tick))
         uv_timer_start(&calls->tick, on_tick, TICK, TICK);
     if (track->turns.messages >= BATCH_ENOUGH_MESSAGES)

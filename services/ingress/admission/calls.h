@@ -18,7 +18,7 @@ struct admit_calls;
 struct admit_calls *admit_calls_create(struct rpc_client *store, struct admission_metrics *metrics,
                                        void (*idle)(void *context), void *context);
 
-/* Drops what waits, without results. Call it before the store's client and the senders go. */
+/* Drops what waits, without results. Call it before the store's client and the logins go. */
 void admit_calls_destroy(struct admit_calls *calls);
 
 /* False if the ticket's login holds its share of what may wait. */

@@ -1,7 +1,7 @@
 /* What admission counts, and how it is shown. */
 #pragma once
 
-#include "ingress/refusal.h"
+#include "ingress/admission/refusal.h"
 #include "message/envelope.h"
 #include "observe/metrics.h"
 

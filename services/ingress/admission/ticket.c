@@ -15,11 +15,11 @@ static size_t size_of_key(const struct rpc_idempotency_key *key)
     return size;
 }
 
-struct ticket *ticket_create(const struct submission *submission, struct sender *sender,
+struct ticket *ticket_create(const struct submission *submission, struct login_state *login,
                              int64_t since)
 {
     struct ticket *ticket = NEW(struct ticket);
-    ticket->sender = sender;
+    ticket->login = login;
     ticket->most_queued = submission->credential->limits.most_queued;
     ticket->since = since;
     ticket->submission = *submission;

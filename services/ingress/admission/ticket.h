@@ -1,7 +1,7 @@
 /* A submission that waits for its turn at the store. It owns copies of all that it needs. */
 #pragma once
 
-#include "ingress/admission.h"
+#include "ingress/admission/admission.h"
 
 enum {
     /* What goes into a call at one turn, unless it may not be divided. */
@@ -17,7 +17,7 @@ enum size_class {
 
 struct ticket {
     struct ticket *prev, *next;
-    struct sender *sender;
+    struct login_state *login;
     struct submission submission; /* without its credential */
     uint64_t most_queued;
     int64_t since; /* monotonic microseconds */
@@ -28,7 +28,7 @@ struct ticket {
     struct arena key_arena;
 };
 
-struct ticket *ticket_create(const struct submission *submission, struct sender *sender,
+struct ticket *ticket_create(const struct submission *submission, struct login_state *login,
                              int64_t since);
 void ticket_free(struct ticket *ticket);
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/collections.h"
-#include "ingress/share.h"
+#include "ingress/admission/share.h"
 
 enum {
     MESSAGE_WEIGHT = 512, /* what a message costs besides its bytes, here and in the store */

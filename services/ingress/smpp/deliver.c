@@ -28,7 +28,7 @@ static struct smpp_address wire_address(struct address address)
     return (struct smpp_address){address.text, address.ton, address.npi};
 }
 
-bool smpp_deliver_pdu(const struct rpc_event *event, const struct smpp_bind *bind,
+bool smpp_deliver_pdu(const struct rpc_event *event, const struct smpp_client *client,
                       struct buffer *storage, struct smpp_pdu *pdu, struct error *error)
 {
     struct envelope envelope;
@@ -51,10 +51,10 @@ bool smpp_deliver_pdu(const struct rpc_event *event, const struct smpp_bind *bin
     }
     *pdu = smpp_receipt_pdu(&receipt, storage);
     pdu->esm_class = event->kind & RECEIPT_ANY_FINAL ? SMPP_ESM_RECEIPT : SMPP_ESM_INTERMEDIATE;
-    if (!bind->takes_tlvs)
+    if (!client->takes_tlvs)
         pdu->tlvs = (struct bytes){0};
 
-    bool reversed = bind->instance->policy.settings.reverse_receipt_addresses;
+    bool reversed = client->instance->policy.settings.reverse_receipt_addresses;
     pdu->source = wire_address(reversed ? envelope.from : envelope.to);
     pdu->destination = wire_address(reversed ? envelope.to : envelope.from);
     return true;

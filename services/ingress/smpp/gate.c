@@ -10,23 +10,10 @@ enum {
     SHARE_OF_DESCRIPTORS = 4,
 };
 
-static bool is_proxied(const struct smpp_port *port)
-{
-    return port->kind == LISTENER_PROXY ||
-           port->instance->policy.settings.listeners[port->kind].proxied;
-}
-
-/* Whoever may send a PROXY header may claim any address. */
-bool smpp_gate_trusts(const struct smpp_port *port, struct ip_address peer)
-{
-    struct cidr_list trusted = port->instance->policy.settings.trusted_proxies;
-    return !is_proxied(port) || trusted.count == 0 || cidr_list_contains(trusted, peer);
-}
-
 static void prepare_transport(struct smpp_port *port, struct smpp_connection *connection)
 {
     struct smpp_policy *policy = &port->instance->policy;
-    if (is_proxied(port))
+    if (smpp_policy_is_proxied(policy, port->kind))
         smpp_connection_expect_proxy(connection);
     if (port->kind != LISTENER_TLS)
         return;
@@ -47,7 +34,7 @@ static struct unbound find_unbound(const struct smpp_instance *instance, const c
     struct smpp_bind *bind;
     DL_FOREACH(instance->binds, bind) {
         if (bind->command == 0 &&
-            (peer == NULL || strcmp(peer, smpp_connection_peer(bind->connection)) == 0) &&
+            (peer == NULL || strcmp(peer, smpp_connection_peer(bind->client.connection)) == 0) &&
             found.count++ == 0)
             found.oldest = bind;
     }
@@ -63,7 +50,7 @@ static const char *likely_flooder(const struct smpp_instance *instance)
     DL_FOREACH(instance->binds, bind) {
         if (bind->command != 0)
             continue;
-        const char *peer = smpp_connection_peer(bind->connection);
+        const char *peer = smpp_connection_peer(bind->client.connection);
         if (lead == 0)
             leader = peer;
         lead = strcmp(peer, leader) == 0 ? lead + 1 : lead - 1;
@@ -88,7 +75,7 @@ void smpp_gate_offer(void *context, struct smpp_connection *connection)
     struct ip_address address;
     if (!ip_address_parse(bytes_of(peer), &address))
         address = (struct ip_address){0};
-    if (!smpp_gate_trusts(port, address)) {
+    if (!smpp_policy_trusts(&port->instance->policy, port->kind, address)) {
         log_warning("SMPP server %s refused %s, which is not in srv.proxy.trusted",
                     port->instance->policy.name, peer);
         port->instance->refused_binds++;
@@ -97,4 +84,56 @@ void smpp_gate_offer(void *context, struct smpp_connection *connection)
     make_room(port->instance);
     smpp_bind_accept(port, connection, address);
     prepare_transport(port, connection);
+}
+
+/* The binds that stay, of one address or one account. */
+struct tally {
+    uint32_t count;
+    UT_hash_handle hh;
+};
+
+static struct tally *obtain_tally(struct tally **tallies, struct bytes name, struct arena *arena)
+{
+    struct tally *tally;
+    HASH_FIND(hh, *tallies, name.data, (unsigned)name.size, tally);
+    if (tally == NULL) {
+        tally = ARENA_NEW(arena, struct tally, 1);
+        HASH_ADD_KEYPTR(hh, *tallies, name.data, (unsigned)name.size, tally);
+    }
+    return tally;
+}
+
+static bool is_reached(uint32_t limit, uint32_t count)
+{
+    return limit != 0 && count >= limit;
+}
+
+void smpp_gate_revoke_excess(struct smpp_instance *instance)
+{
+    const struct smpp_policy *policy = &instance->policy;
+    struct arena arena = {0};
+    struct tally *by_peer = NULL, *by_account = NULL;
+    uint32_t count = 0;
+    for (struct smpp_bind *bind = instance->binds; bind != NULL; bind = bind->next) {
+        if (!smpp_bind_is_active(bind) || bind->port == NULL)
+            continue;
+        struct bytes account = bind->client.credential.account;
+        struct tally *of_account = obtain_tally(&by_account, account, &arena);
+        struct tally *of_peer =
+            obtain_tally(&by_peer, bytes_of(smpp_connection_peer(bind->client.connection)), &arena);
+        if (is_reached(smpp_policy_account(policy, account)->most_connections, of_account->count)) {
+            smpp_bind_revoke(bind, "it is over maxConnectionsPerUser");
+        } else if (is_reached(policy->settings.most_connections_per_ip, of_peer->count)) {
+            smpp_bind_revoke(bind, "it is over srv.maxConnectionsPerIP");
+        } else if (is_reached(policy->settings.most_connections, count)) {
+            smpp_bind_revoke(bind, "it is over srv.maxConnections");
+        } else {
+            of_account->count++;
+            of_peer->count++;
+            count++;
+        }
+    }
+    HASH_CLEAR(hh, by_peer);
+    HASH_CLEAR(hh, by_account);
+    arena_free(&arena);
 }

@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "ingress/smpp/state.h"
-
-/* Whether a socket from that address may use the port, which for a proxy's not every one may. */
-bool smpp_gate_trusts(const struct smpp_port *port, struct ip_address peer);
+#include "ingress/smpp/client.h"
 
 /* An smpp_offer_handler, whose context is the struct smpp_port. */
 void smpp_gate_offer(void *context, struct smpp_connection *connection);
+
+/* Revokes the binds that are over a limit which a reload has lowered. The oldest stay. */
+void smpp_gate_revoke_excess(struct smpp_instance *instance);

@@ -1,7 +1,6 @@
 #include "ingress/smpp/lookup.h"
 
 #include "base/collections.h"
-#include "ingress/sender.h"
 #include "rpc/client.h"
 #include "smpp/timestamp.h"
 
@@ -12,8 +11,8 @@ enum {
 
 struct smpp_lookup {
     struct smpp_lookup *prev, *next;
-    struct smpp_bind *bind;
-    struct sender *sender;
+    struct smpp_lookups *all;
+    struct login_state *login;
     struct rpc_pending *call;
     uint32_t command;
     uint32_t sequence;
@@ -22,11 +21,11 @@ struct smpp_lookup {
 
 static void free_lookup(struct smpp_lookup *lookup)
 {
-    struct smpp_bind *bind = lookup->bind;
-    ENSURE(bind->lookups != NULL);
-    DL_DELETE(bind->lookups, lookup);
-    bind->lookup_count--;
-    sender_end_lookup(lookup->sender);
+    struct smpp_lookups *lookups = lookup->all;
+    ENSURE(lookups->waiting != NULL);
+    DL_DELETE(lookups->waiting, lookup);
+    lookups->count--;
+    login_state_end_lookup(lookup->login);
     free(lookup);
 }
 
@@ -34,7 +33,7 @@ static void answer(struct smpp_lookup *lookup, struct smpp_pdu response)
 {
     response.command = lookup->command | SMPP_RESPONSE;
     response.sequence = lookup->sequence;
-    smpp_connection_respond(lookup->bind->connection, &response);
+    smpp_connection_respond(lookup->all->client->connection, &response);
     free_lookup(lookup);
 }
 
@@ -114,9 +113,9 @@ static void on_cancelled(void *context, const struct rpc_reply *reply)
 
 static struct rpc_pending *ask_store(struct smpp_lookup *lookup)
 {
-    struct rpc_client *store = lookup->bind->instance->server->options.store;
+    struct rpc_client *store = lookup->all->store;
     struct rpc_reference message = {lookup->id};
-    struct rpc_owner owner = {.login = lookup->bind->credential.login, .smpp = true};
+    struct rpc_owner owner = {.login = lookup->all->client->credential.login, .smpp = true};
     if (lookup->command == SMPP_CANCEL_SM) {
         struct rpc_cancel_request request = {{&message, 1}, owner};
         return rpc_client_call(store, RPC_METHOD_CANCEL, &request, LOOKUP_TIMEOUT, on_cancelled,
@@ -127,33 +126,32 @@ static struct rpc_pending *ask_store(struct smpp_lookup *lookup)
                            lookup);
 }
 
-void smpp_lookup(struct smpp_bind *bind, const struct smpp_pdu *request)
+void smpp_lookup(struct smpp_lookups *lookups, const struct smpp_pdu *request)
 {
     struct message_id id;
     bool known = message_id_parse(request->message_id, &id);
-    struct sender *sender =
-        senders_obtain(bind->instance->server->options.senders, &bind->credential);
-    if (!known || bind->lookup_count >= MOST_LOOKUPS || !sender_begin_lookup(sender)) {
+    struct login_state *login = login_states_obtain(lookups->logins, &lookups->client->credential);
+    if (!known || lookups->count >= MOST_LOOKUPS || !login_state_begin_lookup(login)) {
         struct smpp_pdu refusal =
             smpp_response_to(request, known ? SMPP_RTHROTTLED : SMPP_RINVMSGID);
-        smpp_connection_respond(bind->connection, &refusal);
+        smpp_connection_respond(lookups->client->connection, &refusal);
         return;
     }
     struct smpp_lookup *lookup = NEW(struct smpp_lookup);
-    *lookup = (struct smpp_lookup){.bind = bind,
-                                   .sender = sender,
+    *lookup = (struct smpp_lookup){.all = lookups,
+                                   .login = login,
                                    .command = request->command,
                                    .sequence = request->sequence,
                                    .id = id};
-    DL_APPEND(bind->lookups, lookup);
-    bind->lookup_count++;
+    DL_APPEND(lookups->waiting, lookup);
+    lookups->count++;
     lookup->call = ask_store(lookup);
 }
 
-void smpp_lookup_forget(struct smpp_bind *bind)
+void smpp_lookup_forget(struct smpp_lookups *lookups)
 {
     struct smpp_lookup *lookup, *following;
-    DL_FOREACH_SAFE(bind->lookups, lookup, following) {
+    DL_FOREACH_SAFE(lookups->waiting, lookup, following) {
         rpc_client_cancel(lookup->call);
         free_lookup(lookup);
     }

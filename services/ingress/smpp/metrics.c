@@ -1,6 +1,7 @@
-#include "ingress/smpp/state.h"
+#include "ingress/smpp/metrics.h"
 
 #include "base/collections.h"
+#include "ingress/smpp/bind.h"
 #include "observe/metrics.h"
 
 static const struct metric_family binds = {
@@ -33,17 +34,17 @@ static uint64_t count_bound(const struct smpp_instance *instance)
 }
 
 /* A retired instance is left out, as its successor may have the same name. */
-void smpp_server_write_metrics(const struct smpp_server *server, struct buffer *out)
+void smpp_metrics_write(const struct smpp_instance *instances, struct buffer *out)
 {
     const struct smpp_instance *instance;
     metric_describe(out, &binds);
-    DL_FOREACH(server->instances, instance) {
+    DL_FOREACH(instances, instance) {
         if (!instance->retired)
             metric_sample(out, &binds, LABELS(instance->policy.name), count_bound(instance));
     }
     for (size_t i = 0; i < COUNT_OF(counters); i++) {
         metric_describe(out, &counters[i].family);
-        DL_FOREACH(server->instances, instance) {
+        DL_FOREACH(instances, instance) {
             const uint64_t *value = (const void *)((const char *)instance + counters[i].offset);
             if (!instance->retired)
                 metric_sample(out, &counters[i].family, LABELS(instance->policy.name), *value);

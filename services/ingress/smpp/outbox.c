@@ -25,9 +25,9 @@ struct smpp_delivery {
 
 struct smpp_outbox {
     struct smpp_outbox *prev, *next;
-    struct smpp_server *server;
+    struct smpp_outboxes *all;
     char *login;
-    struct smpp_bind *receivers;
+    struct smpp_receiver *receivers;
     struct random random;
 
     struct rpc_session *session;
@@ -38,29 +38,32 @@ struct smpp_outbox {
     bool detaching;
 };
 
+static void claim(struct smpp_outbox *outbox);
+
 static void free_outbox(struct smpp_outbox *outbox)
 {
     rpc_client_cancel(outbox->claim);
     rpc_session_free(outbox->session);
     rpc_batch_free(outbox->settlements);
-    DL_DELETE(outbox->server->outboxes, outbox);
+    DL_DELETE(outbox->all->list, outbox);
     free(outbox->login);
     free(outbox);
 }
 
-void smpp_outbox_free_all(struct smpp_server *server)
+void smpp_outboxes_free(struct smpp_outboxes *outboxes)
 {
     struct smpp_outbox *outbox, *following;
-    DL_FOREACH_SAFE(server->outboxes, outbox, following)
+    DL_FOREACH_SAFE(outboxes->list, outbox, following)
         free_outbox(outbox);
+    buffer_free(&outboxes->text);
 }
 
 static void on_detached(void *context)
 {
     struct smpp_outbox *outbox = context;
-    struct smpp_server *server = outbox->server;
+    struct smpp_outboxes *outboxes = outbox->all;
     free_outbox(outbox);
-    smpp_server_tidy(server);
+    outboxes->ended(outboxes->context);
 }
 
 /* Not before the settlements are in: the store would hand those receipts out again. */
@@ -87,7 +90,7 @@ static void on_settled(void *context, const void *request, const void *response)
     (void)response;
     struct smpp_outbox *outbox = context;
     outbox->unsettled -= ((const struct rpc_settle_outbox_request *)request)->items.count;
-    smpp_outbox_claim(outbox);
+    claim(outbox);
     detach_if_unused(outbox);
 }
 
@@ -103,34 +106,37 @@ static struct rpc_settled after_failure(struct smpp_outbox *outbox, struct smpp_
     };
 }
 
-void smpp_outbox_settle(struct smpp_bind *bind, struct smpp_delivery *delivery, bool acknowledged)
+void smpp_outbox_settle(const struct smpp_receiver *receiver, struct smpp_delivery *delivery,
+                        bool acknowledged)
 {
-    struct smpp_outbox *outbox = bind->outbox;
+    struct smpp_outbox *outbox = receiver->outbox;
     if (outbox != NULL && acknowledged) {
-        bind->instance->delivered_receipts++;
+        receiver->client->instance->delivered_receipts++;
         settle(outbox, (struct rpc_settled){.id = delivery->id, .settlement = RPC_SETTLEMENT_DONE});
     } else if (outbox != NULL) {
-        bind->instance->failed_receipts++;
+        receiver->client->instance->failed_receipts++;
         settle(outbox, after_failure(outbox, *delivery));
     }
     free(delivery);
 }
 
-static uint32_t room_of(const struct smpp_bind *bind)
+static uint32_t room_of(const struct smpp_receiver *receiver)
 {
-    return bind->instance->policy.paused ? 0 : smpp_connection_room(bind->connection);
+    return receiver->client->instance->policy.paused
+               ? 0
+               : smpp_connection_room(receiver->client->connection);
 }
 
 /* The one with the most room, so that a slow bind gets less. NULL if none has any. */
-static struct smpp_bind *choose_receiver(const struct smpp_outbox *outbox)
+static struct smpp_receiver *choose_receiver(const struct smpp_outbox *outbox)
 {
-    struct smpp_bind *bind, *chosen = NULL;
+    struct smpp_receiver *receiver, *chosen = NULL;
     uint32_t most = 0;
-    DL_FOREACH2(outbox->receivers, bind, next_receiver) {
-        uint32_t room = room_of(bind);
+    DL_FOREACH(outbox->receivers, receiver) {
+        uint32_t room = room_of(receiver);
         if (room > most) {
             most = room;
-            chosen = bind;
+            chosen = receiver;
         }
     }
     return chosen;
@@ -139,12 +145,13 @@ static struct smpp_bind *choose_receiver(const struct smpp_outbox *outbox)
 static void deliver(struct smpp_outbox *outbox, const struct rpc_outbox_item *item)
 {
     outbox->unsettled++;
-    struct smpp_bind *bind = choose_receiver(outbox);
+    struct smpp_receiver *receiver = choose_receiver(outbox);
     struct smpp_pdu pdu;
     struct error error;
-    if (bind == NULL) {
+    if (receiver == NULL) {
         settle(outbox, (struct rpc_settled){.id = item->id, .settlement = RPC_SETTLEMENT_RETURN});
-    } else if (!smpp_deliver_pdu(&item->event, bind, &outbox->server->text, &pdu, &error)) {
+    } else if (!smpp_deliver_pdu(&item->event, receiver->client, &outbox->all->text, &pdu,
+                                 &error)) {
         log_error("cannot read the receipt of %s: %s",
                   message_id_format(item->event.message_id).text, error.text);
         settle(outbox,
@@ -152,7 +159,7 @@ static void deliver(struct smpp_outbox *outbox, const struct rpc_outbox_item *it
     } else {
         struct smpp_delivery *delivery = NEW(struct smpp_delivery);
         *delivery = (struct smpp_delivery){item->id, item->attempts};
-        smpp_connection_request(bind->connection, &pdu, delivery);
+        smpp_connection_request(receiver->client->connection, &pdu, delivery);
     }
 }
 
@@ -167,10 +174,10 @@ static void on_claimed(void *context, const struct rpc_reply *reply)
         EACH(item, response->items)
             deliver(outbox, item);
     }
-    smpp_outbox_claim(outbox);
+    claim(outbox);
 }
 
-void smpp_outbox_claim(struct smpp_outbox *outbox)
+static void claim(struct smpp_outbox *outbox)
 {
     const struct rpc_session_state *state = rpc_session_state(outbox->session);
     uint64_t session = state->id;
@@ -182,9 +189,9 @@ void smpp_outbox_claim(struct smpp_outbox *outbox)
         return;
 
     uint64_t room = 0;
-    const struct smpp_bind *bind;
-    DL_FOREACH2(outbox->receivers, bind, next_receiver)
-        room += room_of(bind);
+    const struct smpp_receiver *receiver;
+    DL_FOREACH(outbox->receivers, receiver)
+        room += room_of(receiver);
     if (room == 0)
         return;
     struct rpc_claim_outbox_request request = {
@@ -194,8 +201,14 @@ void smpp_outbox_claim(struct smpp_outbox *outbox)
         .login = bytes_of(outbox->login),
     };
     outbox->claimed_in = session;
-    outbox->claim = rpc_client_call(outbox->server->options.store, RPC_METHOD_CLAIM_OUTBOX,
-                                    &request, CLAIM_TIMEOUT, on_claimed, outbox);
+    outbox->claim = rpc_client_call(outbox->all->store, RPC_METHOD_CLAIM_OUTBOX, &request,
+                                    CLAIM_TIMEOUT, on_claimed, outbox);
+}
+
+void smpp_outbox_ask(const struct smpp_receiver *receiver)
+{
+    if (receiver->outbox != NULL)
+        claim(receiver->outbox);
 }
 
 static void on_session_changed(void *context)
@@ -205,48 +218,50 @@ static void on_session_changed(void *context)
         rpc_client_cancel(outbox->claim);
         outbox->claim = NULL;
     }
-    smpp_outbox_claim(outbox);
+    claim(outbox);
 }
 
-static struct smpp_outbox *create_outbox(struct smpp_server *server, struct bytes login)
+static struct smpp_outbox *create_outbox(struct smpp_outboxes *outboxes, struct bytes login)
 {
     struct smpp_outbox *outbox = NEW(struct smpp_outbox);
-    outbox->server = server;
+    outbox->all = outboxes;
     outbox->login = bytes_to_string(login);
     outbox->random = random_seeded_by_kernel();
 
-    char *holder = string_format("%s/%s", server->options.holder, outbox->login);
+    char *holder = string_format("%s/%s", outboxes->holder, outbox->login);
     struct rpc_session_options session = {.role = RPC_ROLE_OUTBOX,
                                           .holder = holder,
                                           .changed = on_session_changed,
                                           .context = outbox};
-    outbox->session = rpc_session_start(server->options.store, &session);
+    outbox->session = rpc_session_start(outboxes->store, &session);
     free(holder);
 
     struct rpc_batch_options settlements = {
         .method = RPC_METHOD_SETTLE_OUTBOX, .answered = on_settled, .context = outbox};
-    outbox->settlements = rpc_batch_create(server->options.store, &settlements);
-    DL_APPEND(server->outboxes, outbox);
+    outbox->settlements = rpc_batch_create(outboxes->store, &settlements);
+    DL_APPEND(outboxes->list, outbox);
     return outbox;
 }
 
-void smpp_outbox_join(struct smpp_bind *bind)
+void smpp_outbox_join(struct smpp_outboxes *outboxes, struct smpp_receiver *receiver)
 {
-    struct smpp_server *server = bind->instance->server;
+    struct bytes login = receiver->client->credential.login;
     struct smpp_outbox *outbox;
-    DL_FOREACH(server->outboxes, outbox) {
-        if (!outbox->detaching && bytes_is(bind->credential.login, outbox->login))
+    DL_FOREACH(outboxes->list, outbox) {
+        if (!outbox->detaching && bytes_is(login, outbox->login))
             break;
     }
-    bind->outbox = outbox != NULL ? outbox : create_outbox(server, bind->credential.login);
-    DL_APPEND2(bind->outbox->receivers, bind, prev_receiver, next_receiver);
-    smpp_outbox_claim(bind->outbox);
+    receiver->outbox = outbox != NULL ? outbox : create_outbox(outboxes, login);
+    DL_APPEND(receiver->outbox->receivers, receiver);
+    claim(receiver->outbox);
 }
 
-void smpp_outbox_leave(struct smpp_bind *bind)
+void smpp_outbox_leave(struct smpp_receiver *receiver)
 {
-    struct smpp_outbox *outbox = bind->outbox;
-    DL_DELETE2(outbox->receivers, bind, prev_receiver, next_receiver);
-    bind->outbox = NULL;
+    struct smpp_outbox *outbox = receiver->outbox;
+    if (outbox == NULL)
+        return;
+    DL_DELETE(outbox->receivers, receiver);
+    receiver->outbox = NULL;
     detach_if_unused(outbox);
 }

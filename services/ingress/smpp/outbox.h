@@ -7,20 +7,42 @@
  */
 #pragma once
 
-#include "ingress/smpp/state.h"
+#include "ingress/smpp/client.h"
+#include "rpc/client.h"
+
+/* Every login's outbox. The owner fills in the first four fields, and zeroes the rest. */
+struct smpp_outboxes {
+    struct rpc_client *store;
+    const char *holder;
+    void (*ended)(void *context); /* an outbox has gone, having settled all that it claimed */
+    void *context;
+
+    struct smpp_outbox *list;
+    struct buffer text; /* for one receipt */
+};
+
+/* A client's place in its login's outbox, which that login's binds to every instance share. */
+struct smpp_receiver {
+    struct smpp_receiver *prev, *next;
+    struct smpp_client *client;
+    struct smpp_outbox *outbox; /* NULL unless it has joined */
+};
 
 /* The tag of a deliver_sm that awaits its response. */
 struct smpp_delivery;
 
-/* Adds the bind to its login's outbox, which is made if need be, and takes it out. */
-void smpp_outbox_join(struct smpp_bind *bind);
-void smpp_outbox_leave(struct smpp_bind *bind);
+/* The login's outbox is made if need be. */
+void smpp_outbox_join(struct smpp_outboxes *outboxes, struct smpp_receiver *receiver);
+
+/* This and the next two also take a receiver that has not joined. */
+void smpp_outbox_leave(struct smpp_receiver *receiver);
 
 /* Asks the store for more, if there is room and it has not been asked already. */
-void smpp_outbox_claim(struct smpp_outbox *outbox);
+void smpp_outbox_ask(const struct smpp_receiver *receiver);
 
 /* Frees the delivery. */
-void smpp_outbox_settle(struct smpp_bind *bind, struct smpp_delivery *delivery, bool acknowledged);
+void smpp_outbox_settle(const struct smpp_receiver *receiver, struct smpp_delivery *delivery,
+                        bool acknowledged);
 
-/* Once every bind has left. What was not settled is sent again, by whoever claims it next. */
-void smpp_outbox_free_all(struct smpp_server *server);
+/* Once every receiver has left. What was not settled is sent again, by whoever claims it next. */
+void smpp_outboxes_free(struct smpp_outboxes *outboxes);

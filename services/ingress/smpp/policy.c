@@ -50,3 +50,17 @@ const struct account_settings *smpp_policy_account(const struct smpp_policy *pol
     }
     return &policy->settings.any_account;
 }
+
+bool smpp_policy_is_proxied(const struct smpp_policy *policy, enum listener_kind kind)
+{
+    return kind == LISTENER_PROXY || policy->settings.listeners[kind].proxied;
+}
+
+/* Whoever may send a PROXY header may claim any address. */
+bool smpp_policy_trusts(const struct smpp_policy *policy, enum listener_kind kind,
+                        struct ip_address peer)
+{
+    struct cidr_list trusted = policy->settings.trusted_proxies;
+    return !smpp_policy_is_proxied(policy, kind) || trusted.count == 0 ||
+           cidr_list_contains(trusted, peer);
+}

@@ -3,14 +3,22 @@
 #include "base/collections.h"
 #include "base/log.h"
 #include "ingress/smpp/bind.h"
-#include "ingress/smpp/excess.h"
 #include "ingress/smpp/gate.h"
-#include "ingress/smpp/outbox.h"
-#include "ingress/smpp/policy.h"
+#include "ingress/smpp/metrics.h"
 
 /* How long a stop waits for a store that does not take the last settlements. */
 enum {
     SETTLE_TIMEOUT = 3000
+};
+
+struct smpp_server {
+    struct smpp_bind_context shared;
+    struct smpp_instance *instances;
+    struct smpp_port *ports;
+
+    void (*stopped)(void *context); /* set while stopping */
+    void *stopped_context;
+    uv_timer_t stop_timer;
 };
 
 /* One instance of the next configuration. A port that is new has no `instance` yet. */
@@ -23,15 +31,6 @@ struct plans {
     struct plan *items;
     size_t count;
 };
-
-struct smpp_server *smpp_server_create(const struct smpp_server_options *options)
-{
-    struct smpp_server *server = NEW(struct smpp_server);
-    server->options = *options;
-    uv_timer_init(options->loop, &server->stop_timer);
-    server->stop_timer.data = server;
-    return server;
-}
 
 static void free_instance(struct smpp_instance *instance)
 {
@@ -63,9 +62,8 @@ void smpp_server_destroy(struct smpp_server *server)
     struct smpp_port *port, *next_port;
     DL_FOREACH_SAFE(server->ports, port, next_port)
         free_port(port);
-    smpp_outbox_free_all(server);
-    arena_free(&server->arena);
-    buffer_free(&server->text);
+    smpp_outboxes_free(&server->shared.outboxes);
+    arena_free(&server->shared.scratch);
     uv_close((uv_handle_t *)&server->stop_timer, on_timer_closed);
 }
 
@@ -91,8 +89,10 @@ static void on_stopped(uv_timer_t *timer)
     stopped(server->stopped_context);
 }
 
-void smpp_server_tidy(struct smpp_server *server)
+/* A bind or an outbox has gone: frees what was waiting for that, and goes on with a stop. */
+static void tidy(void *context)
 {
+    struct smpp_server *server = context;
     struct smpp_instance *instance, *following;
     DL_FOREACH_SAFE(server->instances, instance, following) {
         if (instance->retired && instance->binds == NULL) {
@@ -102,7 +102,26 @@ void smpp_server_tidy(struct smpp_server *server)
         }
     }
     if (server->stopped != NULL && server->instances == NULL)
-        uv_timer_start(&server->stop_timer, on_stopped, server->outboxes ? SETTLE_TIMEOUT : 0, 0);
+        uv_timer_start(&server->stop_timer, on_stopped,
+                       server->shared.outboxes.list ? SETTLE_TIMEOUT : 0, 0);
+}
+
+struct smpp_server *smpp_server_create(const struct smpp_server_options *options)
+{
+    struct smpp_server *server = NEW(struct smpp_server);
+    server->shared = (struct smpp_bind_context){
+        .loop = options->loop,
+        .store = options->store,
+        .admission = options->admission,
+        .logins = options->logins,
+        .authenticator = options->authenticator,
+        .outboxes = {options->store, options->holder, .ended = tidy, .context = server},
+        .ended = tidy,
+        .context = server,
+    };
+    uv_timer_init(options->loop, &server->stop_timer);
+    server->stop_timer.data = server;
+    return server;
 }
 
 static bool is_planned(struct plans plans, const struct smpp_port *port)
@@ -134,8 +153,9 @@ static struct smpp_port *open_port(struct smpp_server *server,
                                    const struct listener_settings *wanted, struct error *error)
 {
     struct smpp_port *port = NEW(struct smpp_port);
+    port->shared = &server->shared;
     port->listener =
-        smpp_listen(server->options.loop, wanted->host, wanted->port, smpp_gate_offer, port, error);
+        smpp_listen(server->shared.loop, wanted->host, wanted->port, smpp_gate_offer, port, error);
     if (port->listener != NULL)
         return port;
     free(port);
@@ -182,7 +202,6 @@ static struct smpp_instance *obtain_instance(struct smpp_server *server, const c
             return instance;
     }
     instance = NEW(struct smpp_instance);
-    instance->server = server;
     DL_APPEND(server->instances, instance);
     return instance;
 }
@@ -196,7 +215,7 @@ static void hand_over(struct smpp_port *port, struct smpp_instance *heir)
             ENSURE(port->instance->binds != NULL);
             DL_DELETE(port->instance->binds, bind);
             DL_APPEND(heir->binds, bind);
-            bind->instance = heir;
+            bind->client.instance = heir;
         }
     }
 }
@@ -242,9 +261,9 @@ static void carry_out(struct smpp_server *server, struct plans plans)
         struct smpp_bind *bind;
         DL_FOREACH(instance->binds, bind)
             smpp_bind_refresh(bind);
-        smpp_excess_revoke(instance);
+        smpp_gate_revoke_excess(instance);
     }
-    smpp_server_tidy(server);
+    tidy(server);
 }
 
 void smpp_server_stop(struct smpp_server *server, void (*stopped)(void *context), void *context)
@@ -269,11 +288,16 @@ bool smpp_server_configure(struct smpp_server *server, const struct config *conf
         }
     }
     if (planned) {
-        server->credentials = credentials;
+        server->shared.credentials = credentials;
         carry_out(server, plans);
     } else {
         discard(plans);
     }
     free(plans.items);
     return planned;
+}
+
+void smpp_server_write_metrics(const struct smpp_server *server, struct buffer *out)
+{
+    smpp_metrics_write(server->instances, out);
 }

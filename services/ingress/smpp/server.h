@@ -6,8 +6,8 @@
 
 #include "accounts/credentials.h"
 #include "config/config.h"
-#include "ingress/admission.h"
-#include "ingress/authenticator.h"
+#include "ingress/admission/admission.h"
+#include "ingress/admission/authenticator.h"
 
 struct smpp_server;
 
@@ -16,7 +16,7 @@ struct smpp_server_options {
     uv_loop_t *loop;
     struct rpc_client *store;
     struct admission *admission;
-    struct senders *senders;
+    struct login_states *logins;
     struct authenticator *authenticator;
     const char *holder;
 };

@@ -14,7 +14,7 @@ static const uint32_t statuses[REFUSAL_CAUSE_COUNT] = {
     [REFUSAL_UNAVAILABLE] = SMPP_RSYSERR,
 };
 
-static void refuse(struct smpp_bind *bind, uint32_t response_command, uint32_t sequence,
+static void refuse(struct smpp_client *client, uint32_t response_command, uint32_t sequence,
                    const struct refusal *refusal)
 {
     uint32_t status = statuses[refusal->cause];
@@ -23,16 +23,17 @@ static void refuse(struct smpp_bind *bind, uint32_t response_command, uint32_t s
         .status = status != SMPP_ROK ? status : SMPP_RSUBMITFAIL,
         .sequence = sequence,
     };
-    log_debug("refused a message of %.*s with %s: %s", BYTES_ARGUMENTS(bind->credential.login),
+    log_debug("refused a message of %.*s with %s: %s", BYTES_ARGUMENTS(client->credential.login),
               smpp_status_name(response.status), refusal->text);
-    bind->instance->refused_submissions++;
-    smpp_connection_respond(bind->connection, &response);
+    client->instance->refused_submissions++;
+    smpp_connection_respond(client->connection, &response);
 }
 
-static void answer(struct smpp_bind *bind, uint32_t command, const struct admission_result *result)
+static void answer(struct smpp_client *client, uint32_t command,
+                   const struct admission_result *result)
 {
     if (result->refusal != NULL) {
-        refuse(bind, command | SMPP_RESPONSE, result->tag, result->refusal);
+        refuse(client, command | SMPP_RESPONSE, result->tag, result->refusal);
         return;
     }
     struct message_id_text id = message_id_format(result->id);
@@ -41,8 +42,8 @@ static void answer(struct smpp_bind *bind, uint32_t command, const struct admiss
         .sequence = result->tag,
         .message_id = bytes_of(id.text),
     };
-    bind->instance->accepted_submissions++;
-    smpp_connection_respond(bind->connection, &response);
+    client->instance->accepted_submissions++;
+    smpp_connection_respond(client->connection, &response);
 }
 
 static void answer_submit_sm(void *context, const struct admission_result *result)
@@ -119,32 +120,32 @@ static bool read_envelope(const struct smpp_pdu *request, const struct smpp_poli
     return true;
 }
 
-void smpp_submit(struct smpp_bind *bind, const struct smpp_pdu *request)
+void smpp_submit(struct smpp_submitter *submitter, const struct smpp_pdu *request)
 {
-    struct smpp_server *server = bind->instance->server;
-    const struct smpp_policy *policy = &bind->instance->policy;
+    struct smpp_client *client = submitter->client;
+    const struct smpp_policy *policy = &client->instance->policy;
     struct refusal refusal;
-    if (bind->most_rate > 0 &&
-        !bucket_take(&bind->bucket, bind->most_rate, 1, clock_monotonic_microseconds())) {
+    if (submitter->most_rate > 0 &&
+        !bucket_take(&submitter->bucket, submitter->most_rate, 1, clock_monotonic_microseconds())) {
         /* Sendium's clients expect a generic_nack for this limit. */
         refusal_set(&refusal, REFUSAL_RATE, "the bind is over its maxRate");
-        refuse(bind, SMPP_GENERIC_NACK, request->sequence, &refusal);
+        refuse(client, SMPP_GENERIC_NACK, request->sequence, &refusal);
         return;
     }
 
     struct envelope envelope;
     struct submission submission = {
-        .credential = &bind->credential,
+        .credential = &client->credential,
         .envelopes = &envelope,
         .count = 1,
         .is_fan_out = true,
         .hold = policy->settings.reassembly_timeout,
         .done = request->command == SMPP_DATA_SM ? answer_data_sm : answer_submit_sm,
-        .context = bind,
+        .context = client,
         .tag = request->sequence,
     };
-    if (!read_envelope(request, policy, &server->arena, &envelope, &refusal) ||
-        !admission_submit(server->options.admission, &submission, &refusal))
-        refuse(bind, request->command | SMPP_RESPONSE, request->sequence, &refusal);
-    arena_reset(&server->arena);
+    if (!read_envelope(request, policy, submitter->scratch, &envelope, &refusal) ||
+        !admission_submit(submitter->admission, &submission, &refusal))
+        refuse(client, request->command | SMPP_RESPONSE, request->sequence, &refusal);
+    arena_reset(submitter->scratch);
 }

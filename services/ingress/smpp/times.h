@@ -1,7 +1,7 @@
 /* A submission's schedule_delivery_time and validity_period. It does no I/O. */
 #pragma once
 
-#include "ingress/refusal.h"
+#include "ingress/admission/refusal.h"
 #include "message/envelope.h"
 #include "smpp/pdu.h"
 

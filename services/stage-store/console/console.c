@@ -5,10 +5,6 @@
 #include "stage-store/console/overview.h"
 #include "stage-store/console/reply.h"
 
-#define FOLDER "/console/"
-#define OVERVIEW FOLDER "overview"
-#define MESSAGES FOLDER "messages/"
-
 static const char *content_type_of(const struct http_asset *asset)
 {
     static const struct {
@@ -27,34 +23,43 @@ static const char *content_type_of(const struct http_asset *asset)
     return HTTP_TEXT;
 }
 
-static bool answer_asset(struct http_request *request, const char *name)
+static void answer_file(void *store, struct http_request *request)
 {
+    (void)store;
+    struct bytes name = strcmp(request->path, "/") == 0 ? BYTES("index.html") : request->wildcard;
     for (const struct http_asset *asset = console_assets; asset->name != NULL; asset++) {
-        if (strcmp(asset->name, name) == 0) {
+        if (bytes_is(name, asset->name)) {
             reply_bytes(request, 200, content_type_of(asset), asset->content);
-            return true;
+            return;
         }
     }
-    return false;
+    http_respond_text(request, 404, "Not found; the console is at /");
 }
 
-bool console_answer(void *state, struct http_request *request)
+static void answer_overview(void *store, struct http_request *request)
 {
-    struct store *store = state;
-    struct bytes path = bytes_of(request->path);
-    bool is_page = bytes_is(path, "/");
-    if (!is_page && !bytes_starts_with(path, BYTES(FOLDER)))
-        return false;
-
-    if (strcmp(request->method, "GET") != 0)
-        http_respond(request, &(struct http_response){.status = 405,
-                                                      .body = BYTES("The console is read-only"),
-                                                      .headers = {{"Allow", "GET"}}});
-    else if (bytes_is(path, OVERVIEW))
-        reply_json(request, 200, overview_of(store));
-    else if (bytes_starts_with(path, BYTES(MESSAGES)))
-        message_look_up(store, request, bytes_skip(path, strlen(MESSAGES)));
-    else
-        return answer_asset(request, is_page ? "index.html" : request->path + strlen(FOLDER));
-    return true;
+    reply_json(request, 200, overview_of(store));
 }
+
+static void answer_message(void *store, struct http_request *request)
+{
+    message_look_up(store, request, request->wildcard);
+}
+
+static void refuse_method(void *store, struct http_request *request)
+{
+    (void)store;
+    http_respond(request, &(struct http_response){.status = 405,
+                                                  .body = BYTES("The console is read-only"),
+                                                  .headers = {{"Allow", "GET"}}});
+}
+
+const struct http_route console_routes[] = {
+    {"GET", "/", answer_file},
+    {"GET", "/console/overview", answer_overview},
+    {"GET", "/console/messages/**", answer_message},
+    {"GET", "/console/**", answer_file},
+    {NULL, "/", refuse_method},
+    {NULL, "/console/**", refuse_method},
+    {0},
+};

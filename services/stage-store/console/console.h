@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "http/server.h"
+#include "http/route.h"
 #include "stage-store/console/trend.h"
 
 /* Starts zeroed, and owns nothing. */
@@ -15,5 +15,5 @@ struct console {
     unsigned lookups; /* that wait for a step */
 };
 
-/* The service's `admin` hook; `state` is the store. False if the path is not the console's. */
-bool console_answer(void *state, struct http_request *request);
+/* For the admin port. The context is the store. */
+extern const struct http_route console_routes[];

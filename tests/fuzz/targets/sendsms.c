@@ -1,7 +1,7 @@
 /* A query, in both dialects. */
 #include "fuzz.h"
 
-#include "ingress/http/compose.h"
+#include "ingress/http/sendsms/compose.h"
 
 static void send_as(bool kannel, struct bytes query, struct arena *arena)
 {

@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "ingress/http/compose.h"
-#include "ingress/validator.h"
+#include "ingress/admission/validator.h"
+#include "ingress/http/sendsms/compose.h"
 
 #include <criterion/criterion.h>
 

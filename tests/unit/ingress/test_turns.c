@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "ingress/sender.h"
+#include "ingress/admission/login_state.h"
 
 #include <criterion/criterion.h>
 
@@ -10,13 +10,13 @@ enum {
 
 static const int64_t start = HOUR;
 static struct turns turns;
-static struct sender senders[3];
-static size_t taken[COUNT_OF(senders)]; /* messages of each */
+static struct login_state logins[3];
+static size_t taken[COUNT_OF(logins)]; /* messages of each */
 
 static void count_slice(void *context, struct slice slice)
 {
     (void)context;
-    taken[slice.ticket->sender - senders] += slice.count;
+    taken[slice.ticket->login - logins] += slice.count;
 }
 
 static void release(void)
@@ -27,7 +27,7 @@ static void release(void)
 
 TestSuite(turns, .fini = release);
 
-static void add(size_t sender, size_t recipients, size_t text_size, int64_t now)
+static void add(size_t login, size_t recipients, size_t text_size, int64_t now)
 {
     static const uint8_t text[LONG_TEXT];
     static struct envelope envelopes[1000];
@@ -37,8 +37,7 @@ static void add(size_t sender, size_t recipients, size_t text_size, int64_t now)
                                     .envelopes = envelopes,
                                     .count = recipients,
                                     .is_fan_out = true};
-    turns_add(&turns, senders[sender].queues,
-              ticket_create(&submission, &senders[sender], now * 1000));
+    turns_add(&turns, logins[login].queues, ticket_create(&submission, &logins[login], now * 1000));
 }
 
 static int64_t take(size_t most_messages)
@@ -96,13 +95,13 @@ Test(turns, a_request_that_has_begun_lasts_while_the_store_answers)
 Test(turns, the_logins_that_fill_the_room_are_the_ones_refused)
 {
     for (size_t greedy = 0; greedy < 2; greedy++) {
-        while (turns_have_room(&turns, senders[greedy].queues)) {
+        while (turns_have_room(&turns, logins[greedy].queues)) {
             add(greedy, 1000, LONG_TEXT, start);
             cr_assert_leq(turns.messages, 5000);
         }
     }
     for (int i = 0; i < 100; i++) {
-        cr_assert(turns_have_room(&turns, senders[2].queues));
+        cr_assert(turns_have_room(&turns, logins[2].queues));
         add(2, 10, 160, start);
     }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "http/server.h"
-#include "ingress/refusal.h"
+#include "ingress/admission/refusal.h"
 #include "protocol/protocol.h"
 
 /* What became of a request's messages. It lives in the request's arena. */

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/utf8.h"
-#include "ingress/http/compose.h"
-#include "ingress/http/content.h"
+#include "ingress/http/dialect/fields.h"
+#include "sms/coding.h"
 
 enum {
     LONGEST_NUMBER = 15, /* digits, in E.164 */
@@ -86,8 +86,12 @@ static bool read_to(struct draft *draft, const json_t *value)
 
 static bool read_text(struct draft *draft, const json_t *value)
 {
-    return json_is_string(value) &&
-           content_compose_text(string_of(value), draft->arena, draft->envelope, draft->refusal);
+    struct envelope *envelope = draft->envelope;
+    if (!json_is_string(value) ||
+        !body_from_utf8(string_of(value), NULL, draft->arena, envelope, draft->refusal))
+        return false;
+    envelope->data_coding = coding_build(envelope->alphabet, (struct coding_options){0});
+    return true;
 }
 
 static bool read_priority(struct draft *draft, const json_t *value)

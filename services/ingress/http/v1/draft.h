@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "ingress/refusal.h"
+#include "ingress/admission/refusal.h"
 #include "message/envelope.h"
 
 #include <jansson.h>

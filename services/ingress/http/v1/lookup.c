@@ -13,7 +13,7 @@ enum {
 /* A request that waits for the store. It lives in the request's arena. */
 struct lookup {
     struct http_request *request;
-    struct sender *sender;
+    struct login_state *login;
     struct message_id id;
 };
 
@@ -40,11 +40,11 @@ static void respond(const struct lookup *lookup, json_t *object)
 static void refuse(const struct lookup *lookup, struct v1_problem problem)
 {
     if (problem.status == 503)
-        problem.wait = sender_advise_wait(lookup->sender, clock_monotonic());
+        problem.wait = login_state_advise_wait(lookup->login, clock_monotonic());
     v1_problem_respond(lookup->request, &problem);
 }
 
-/* A copy is the operator's affair, and its fate is not the message's. */
+/* Copies are made for the operator, and say nothing of what became of the message. */
 static void hide_copies(struct history *history)
 {
     size_t kept = 0;
@@ -89,7 +89,7 @@ static void on_read(void *context, const struct rpc_reply *reply)
 {
     const struct lookup *lookup = context;
     const struct rpc_read_messages_response *response = reply->response;
-    sender_end_lookup(lookup->sender);
+    login_state_end_lookup(lookup->login);
     if (response == NULL || response->messages.count != 1)
         refuse(lookup, (struct v1_problem){.status = 503, .detail = "The store is unavailable"});
     else if (response->messages.items[0].result != RPC_RESULT_OK)
@@ -123,7 +123,7 @@ static void on_cancelled(void *context, const struct rpc_reply *reply)
     const struct rpc_cancel_response *response = reply->response;
     const struct rpc_item_result *answer =
         response != NULL && response->results.count == 1 ? response->results.items : NULL;
-    sender_end_lookup(lookup->sender);
+    login_state_end_lookup(lookup->login);
     if (answer != NULL && answer->result == RPC_RESULT_OK) {
         respond(lookup, json_pack("{s:s, s:s}", "id", message_id_format(lookup->id).text, "status",
                                   progress_name(RPC_PROGRESS_CANCELLED)));
@@ -137,10 +137,10 @@ static struct lookup *begin(const struct v1_call *call, const struct credential 
 {
     struct lookup *lookup = ARENA_NEW(call->request->arena, struct lookup, 1);
     lookup->request = call->request;
-    lookup->sender = senders_obtain(&call->ingress->senders, credential);
-    if (!message_id_parse(call->id, &lookup->id))
+    lookup->login = login_states_obtain(call->ingress->logins, credential);
+    if (!message_id_parse(call->request->wildcard, &lookup->id))
         refuse(lookup, not_found);
-    else if (!sender_begin_lookup(lookup->sender))
+    else if (!login_state_begin_lookup(lookup->login))
         refuse(lookup, too_many);
     else
         return lookup;

@@ -6,6 +6,6 @@
  */
 #pragma once
 
-#include "ingress/http/v1/v1.h"
+#include "ingress/http/v1/call.h"
 
 v1_operation v1_read, v1_cancel;

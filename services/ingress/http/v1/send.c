@@ -6,7 +6,7 @@
 #include "ingress/http/v1/send.h"
 
 #include "base/clock.h"
-#include "ingress/http/callback_rule.h"
+#include "ingress/http/dialect/fields.h"
 #include "ingress/http/v1/answer.h"
 #include "ingress/http/v1/document.h"
 #include "ingress/http/v1/draft.h"

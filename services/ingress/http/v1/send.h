@@ -1,6 +1,6 @@
 /* POST /v1/messages. */
 #pragma once
 
-#include "ingress/http/v1/v1.h"
+#include "ingress/http/v1/call.h"
 
 v1_operation v1_send;
