@@ -60,6 +60,12 @@ bool store_call(struct store *store, enum rpc_method method, const void *request
     return false;
 }
 
+bool store_describe(struct store *store, struct rpc_describe_response *description,
+                    struct error *error)
+{
+    return store_call(store, RPC_METHOD_DESCRIBE, &(struct rpc_empty){0}, description, error);
+}
+
 bool store_check_result(enum rpc_result result, struct bytes reason, struct error *error)
 {
     return result == RPC_RESULT_OK ||

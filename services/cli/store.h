@@ -1,4 +1,4 @@
-/* A command's line to the running stage-store. */
+/* A command's calls to the running stage-store. */
 #pragma once
 
 #include "config/config.h"
@@ -20,6 +20,9 @@ void store_close(struct store *store);
 /* What `response` points to lives until the next call. */
 MUST_CHECK bool store_call(struct store *store, enum rpc_method method, const void *request,
                            void *response, struct error *error);
+
+MUST_CHECK bool store_describe(struct store *store, struct rpc_describe_response *description,
+                               struct error *error);
 
 /* Turns the result for one item of a call into an error. */
 MUST_CHECK bool store_check_result(enum rpc_result result, struct bytes reason,

@@ -23,7 +23,7 @@ struct lookup {
 
 static void refuse(struct http_request *request, unsigned status, const char *reason)
 {
-    reply_json(request, status, json_pack("{so}", "error", report_text(bytes_of(reason))));
+    reply_json(request, status, json_pack("{so}", "error", json_text(bytes_of(reason))));
 }
 
 static bool is_short_code(const char *text)

@@ -45,11 +45,11 @@ static json_t *provider_of(const struct rpc_describe_response *description,
     json_t *queues = json_array();
     EACH(queue, description->queues) {
         if (bytes_equal(queue->destination, link->provider))
-            json_array_append_new(queues, json_pack("{so sI so}", "pool", report_text(queue->pool),
+            json_array_append_new(queues, json_pack("{so sI so}", "pool", json_text(queue->pool),
                                                     "depth", (json_int_t)queue->depth, "oldest_age",
                                                     age_of(queue->oldest_at, now)));
     }
-    return json_pack("{so sI sb sb so so}", "name", report_text(link->provider), "binds",
+    return json_pack("{so sI sb sb so so}", "name", json_text(link->provider), "binds",
                      (json_int_t)link->binds, "paused", link->paused, "leased",
                      link->holder.size > 0, "down_for", age_of(link->down_since, now), "queues",
                      queues);

@@ -32,7 +32,7 @@ static bool back_up(struct tool *tool, struct error *error)
     if (settings->profile.receipts != BACKEND_FILE)
         log_warning("receipts are in PostgreSQL, and are not in this backup");
     if (tool->invocation->json)
-        report_print(json_pack("{so}", "file", report_text(bytes_of(path))));
+        report_print(json_pack("{so}", "file", json_text(bytes_of(path))));
     else
         printf("backed up to %s\n", path);
     return true;
@@ -108,12 +108,12 @@ static void print_restoration(const struct restoration *restoration, bool json)
     if (json) {
         json_t *paused = json_array();
         EACH(name, restoration->paused)
-            json_array_append_new(paused, report_text(bytes_of(*name)));
+            json_array_append_new(paused, json_text(bytes_of(*name)));
         const char *replaced = restoration->replaced;
         report_print(json_pack("{sI sI sI so so}", "messages", (json_int_t)counts->messages,
                                "awaited_receipts", (json_int_t)counts->receipts, "outbox",
                                (json_int_t)counts->outbox, "paused", paused, "replaced",
-                               replaced ? report_text(bytes_of(replaced)) : json_null()));
+                               replaced ? json_text(bytes_of(replaced)) : json_null()));
         return;
     }
     printf("restored %s\n", outstanding_describe(*counts).text);

@@ -42,7 +42,7 @@ static json_t *describe(const char *backend, const struct census *census)
 {
     json_t *faults = json_array();
     EACH(fault, census->faults)
-        json_array_append_new(faults, report_text(bytes_of(*fault)));
+        json_array_append_new(faults, json_text(bytes_of(*fault)));
     return json_pack("{ss sI sI sI sI sI sI so}", "backend", backend, "messages",
                      (json_int_t)census->messages, "destinations", (json_int_t)census->destinations,
                      "statuses", (json_int_t)census->statuses, "unmatched_receipts",

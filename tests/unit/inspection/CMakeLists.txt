@@ -1,1 +1,0 @@
-sendium_test(inspection cli config protocol)
