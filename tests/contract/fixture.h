@@ -36,7 +36,7 @@ void fixture_run(size_t subject, void (*test)(struct fixture *fixture));
 /* For the backends that can tell how much room they have. */
 #define BOUNDED_CONTRACT(suite, name) CONTRACT_OF(suite, name, BOUNDED_SUBJECTS)
 
-/* Once for each SQL engine, whose rows stay young until the test settles them. */
+/* Once for each SQL engine, whose rows stay in the journal until the test settles them. */
 #define ENGINE_CONTRACT(suite, name) CONTRACT_OF(suite, name, EACH_ENGINE)
 
 #define CONTRACT_OF(suite, name, which)                   \

@@ -1,6 +1,6 @@
 /*
  * The same random operations go to an SQL engine and to the memory backend, and every read must
- * agree. Keys, lanes and times are few, so that young rows and settled ones keep meeting.
+ * agree. Keys, lanes and times are few, so that rows in the journal and in tables keep meeting.
  */
 #include "base/random.h"
 #include "config/config.h"

@@ -28,7 +28,7 @@ struct recent_correlations {
     struct inserts appended;
     struct inserts indexed;
     bool loaded;
-    struct correlation_set young;
+    struct correlation_set unmoved;
     struct correlation_set moving; /* any of these may be in the index already */
     struct correlation moved;      /* the last of them that is */
     int64_t last_moving;           /* their highest sequence number; 0 if no move is under way */
@@ -40,7 +40,8 @@ bool correlations_flush(struct recent_correlations *recent)
     return inserts_flush(&recent->appended) && inserts_flush(&recent->indexed);
 }
 
-/* Every statement's parameters are some of these. */
+/* Every statement's parameters are the first few of these. */
+static const char entry_types[] = {SQL_INTEGER, SQL_ID, SQL_INTEGER, '\0'};
 #define ROW_OF(entry)                                                   \
     ((union sql_value[]){{.integer = (int64_t)(entry).correlation.key}, \
                          {.id = (entry).correlation.id},                \
@@ -51,7 +52,9 @@ static bool run(struct recent_correlations *recent, enum statement name, struct 
     if (!correlations_flush(recent))
         return false;
     const union sql_value *row = ROW_OF(entry);
-    database_bind(recent->statements[name], 0, name == REMOVE_INDEXED ? "id" : "idi", row);
+    const char *types =
+        name == REMOVE_INDEXED ? sql_shapes[SQL_CORRELATION_REMOVE].parameters : entry_types;
+    database_bind(recent->statements[name], 0, types, row);
     return database_run(recent->statements[name]);
 }
 
@@ -70,7 +73,7 @@ static bool load(struct recent_correlations *recent)
 {
     if (recent->loaded)
         return true;
-    correlation_set_clear(&recent->young);
+    correlation_set_clear(&recent->unmoved);
     correlation_set_clear(&recent->moving);
     recent->last_sequence = 0;
     sqlite3_stmt *statement = recent->statements[LIST_RECENT];
@@ -108,14 +111,14 @@ bool correlations_add(struct recent_correlations *recent, struct correlation cor
 {
     if (!load(recent))
         return false;
-    if (recent->young.count >= CORRELATIONS_MOST_RECENT && recent->last_moving == 0) {
-        recent->moving = recent->young;
-        recent->young = (struct correlation_set){0};
+    if (recent->unmoved.count >= CORRELATIONS_MOST_RECENT && recent->last_moving == 0) {
+        recent->moving = recent->unmoved;
+        recent->unmoved = (struct correlation_set){0};
         recent->moved = (struct correlation){0};
         recent->last_moving = recent->last_sequence;
     }
     struct entry entry = {.correlation = correlation, .sequence = ++recent->last_sequence};
-    correlation_set_add(&recent->young, correlation, entry.sequence);
+    correlation_set_add(&recent->unmoved, correlation, entry.sequence);
     return inserts_add(&recent->appended, ROW_OF(entry)) &&
            (recent->last_moving == 0 || move_some(recent));
 }
@@ -125,7 +128,7 @@ bool correlations_remove(struct recent_correlations *recent, struct correlation 
     struct entry entry = {.correlation = correlation};
     if (!load(recent))
         return false;
-    if (correlation_set_take(&recent->young, correlation, &entry.sequence))
+    if (correlation_set_take(&recent->unmoved, correlation, &entry.sequence))
         return run(recent, REMOVE_RECENT, entry);
     if (correlation_set_take(&recent->moving, correlation, &entry.sequence) &&
         !run(recent, REMOVE_RECENT, entry))
@@ -138,7 +141,7 @@ bool correlations_find(struct recent_correlations *recent, struct key_range rang
 {
     if (!load(recent) || !correlations_flush(recent))
         return false;
-    correlation_set_find(&recent->young, range, arena, found);
+    correlation_set_find(&recent->unmoved, range, arena, found);
     correlation_set_find(&recent->moving, range, arena, found);
 
     sqlite3_stmt *statement = recent->statements[FIND_INDEXED];
@@ -174,8 +177,9 @@ struct recent_correlations *correlations_open(sqlite3 *database)
     bool done =
         inserts_open(&recent->appended, database,
                      "INSERT OR FAIL INTO recent_correlations (key, id, sequence) VALUES (?, ?, ?)",
-                     "idi") &&
-        inserts_open(&recent->indexed, database, file_statements[SQL_CORRELATION_ADD], "id");
+                     entry_types) &&
+        inserts_open(&recent->indexed, database, file_statements[SQL_CORRELATION_ADD],
+                     sql_shapes[SQL_CORRELATION_ADD].parameters);
     for (size_t i = 0; done && i < STATEMENT_COUNT; i++)
         done = database_prepare(database, texts[i], &recent->statements[i]);
     if (done)
@@ -192,7 +196,7 @@ void correlations_close(struct recent_correlations *recent)
         sqlite3_finalize(recent->statements[i]);
     inserts_close(&recent->appended);
     inserts_close(&recent->indexed);
-    correlation_set_clear(&recent->young);
+    correlation_set_clear(&recent->unmoved);
     correlation_set_clear(&recent->moving);
     free(recent);
 }

@@ -73,8 +73,8 @@ void database_bind(sqlite3_stmt *statement, size_t skipped, const char *types,
 {
     for (size_t i = 0; types[i] != '\0'; i++) {
         int number = (int)(skipped + i + 1);
-        struct bytes bytes = types[i] == 'd' ? message_id_bytes(&row[i].id) : row[i].bytes;
-        if (types[i] != 'd' && types[i] != 'b')
+        struct bytes bytes = types[i] == SQL_ID ? message_id_bytes(&row[i].id) : row[i].bytes;
+        if (types[i] != SQL_ID && types[i] != SQL_BYTES)
             sqlite3_bind_int64(statement, number, row[i].integer);
         else
             sqlite3_bind_blob64(statement, number, bytes.size > 0 ? (const void *)bytes.data : "",

@@ -4,8 +4,8 @@
 #include "backends/file/database.h"
 #include "backends/file/inserts.h"
 #include "backends/file/schema.h"
+#include "backends/sql/correlation_set.h"
 #include "backends/sql/journal.h"
-#include "backends/sql/rows.h"
 #include "base/failure_point.h"
 #include "base/file.h"
 #include "config/settings.h"
@@ -75,7 +75,7 @@ static void write_row(struct sql_engine *engine, enum sql_statement name,
     if (!enter_transaction(file))
         return;
     if (shape->table == TABLE_CORRELATIONS) {
-        struct correlation correlation = {(uint64_t)row[0].integer, row[1].id};
+        struct correlation correlation = correlation_of(row);
         check(file, shape->kind == SQL_INSERT
                         ? correlations_add(file->correlations, correlation)
                         : correlations_remove(file->correlations, correlation));
@@ -103,14 +103,14 @@ static void read_row(struct file *file, sqlite3_stmt *statement, const char *typ
                      union sql_value *row, struct arena *arena)
 {
     for (int i = 0; types[i] != '\0'; i++) {
-        if (types[i] != 'd' && types[i] != 'b') {
+        if (types[i] != SQL_ID && types[i] != SQL_BYTES) {
             row[i].integer = sqlite3_column_int64(statement, i);
             continue;
         }
         const void *data = sqlite3_column_blob(statement, i);
         struct bytes bytes =
             bytes_at(data != NULL ? data : "", (size_t)sqlite3_column_bytes(statement, i));
-        if (types[i] == 'b') {
+        if (types[i] == SQL_BYTES) {
             row[i].bytes = arena_copy(arena, bytes);
         } else if (!message_id_from_bytes(bytes, &row[i].id)) {
             error_set(&file->damage, ERROR_CORRUPT,
@@ -135,7 +135,8 @@ static struct sql_rows read_rows(struct sql_engine *engine, enum sql_statement n
     for (size_t i = 0; i < parameters.count && engine->backend.failure.kind == ERROR_NONE; i++) {
         sqlite3_stmt *statement = file->statements[name];
         const char *given = sql_shapes[name].parameters;
-        database_bind(statement, 0, given, &parameters.values[i * strlen(given)]);
+        database_bind(statement, 0, given,
+                      &parameters.values[i * sql_shapes[name].parameter_count]);
         int status;
         while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
             rows.values = arena_grow(arena, rows.values, rows.count, width * sizeof(*rows.values));

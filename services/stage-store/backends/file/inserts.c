@@ -36,7 +36,7 @@ bool inserts_add(struct inserts *inserts, const union sql_value *row)
     union sql_value *copy = &inserts->waiting.values[inserts->width * inserts->waiting.count++];
     for (size_t i = 0; i < inserts->width; i++) {
         copy[i] = row[i];
-        if (inserts->types[i] == 'b')
+        if (inserts->types[i] == SQL_BYTES)
             copy[i].bytes = arena_copy(&inserts->arena, row[i].bytes);
     }
     return inserts->waiting.count < MANY || inserts_flush(inserts);

@@ -1,5 +1,7 @@
 #include "backends/file/schema.h"
 
+#include "backends/sql/text.h"
+
 /*
  * Every table is clustered by its key, and all keys but the correlations' rise with time, so a
  * commit touches a few pages at the end of each tree.
@@ -54,92 +56,55 @@ const char *const file_migrations[] = {
 
 const size_t file_migration_count = COUNT_OF(file_migrations);
 
-#define WORK_COLUMNS                                                                    \
-    "id, slot, destination, pool, state, priority, due, generation, attempts, returns," \
-    " slot_count, reports, envelope"
-
 /*
- * INDEXED BY makes a statement fail to prepare if its index is missing. OR FAIL spares SQLite the
- * journal with which it could undo one statement: any failure rolls the whole transaction back.
- * Rows that come from the journal are long committed, so a conflict must not fail their move.
+ * OR FAIL spares SQLite the log with which it could undo one statement: any failure rolls the whole
+ * transaction back. Rows that come from the journal are long committed, so a conflict must not fail
+ * their move.
  */
-const char *const file_statements[SQL_STATEMENT_COUNT] = {
-    [SQL_PENDING_ADMIT] = "INSERT OR IGNORE INTO pending VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-    [SQL_PENDING_READ] = "SELECT id, priority, unroutable, due, expires_at, sender, envelope"
-                         " FROM pending WHERE id = ?1",
-    [SQL_PENDING_DEFER] =
-        "UPDATE OR FAIL pending SET priority = ?2, unroutable = ?3, due = ?4 WHERE id = ?1",
-    [SQL_PENDING_COMPLETE] = "DELETE FROM pending WHERE id = ?1",
-    [SQL_PENDING_LIST_SCHEDULED] = "SELECT due, id FROM pending INDEXED BY pending_schedule"
-                                   " WHERE due != 0 AND priority = ?1 AND unroutable = ?2"
-                                   " AND (due, id) > (?3, ?4) ORDER BY due, id LIMIT ?5",
-    [SQL_PENDING_LIST_EXPIRED] = "SELECT expires_at, id FROM pending INDEXED BY pending_expiry"
-                                 " WHERE (expires_at, id) > (?1, ?2) AND expires_at <= ?3"
-                                 " ORDER BY expires_at, id LIMIT ?4",
-    [SQL_PENDING_LIST] = "SELECT id FROM pending WHERE id > ?1 ORDER BY id LIMIT ?2",
-    [SQL_QUARANTINE_ADD] = "INSERT OR REPLACE INTO quarantine VALUES (?1, ?2)",
+static const char *word_write(const struct sql_text *text)
+{
+    const struct sql_shape *shape = text->shape;
+    const struct sql_layout *table = &sql_layouts[shape->table];
+    const char *same_key = sql_each(text, shape->key, "@ = ?", " AND ");
+    if (shape->kind == SQL_DELETE)
+        return arena_format(text->arena, "DELETE FROM %s WHERE %s", table->name, same_key);
+    if (shape->kind == SQL_UPDATE)
+        return arena_format(text->arena, "UPDATE OR FAIL %s SET %s WHERE %s", table->name,
+                            sql_each(text, sql_changed(shape), "@ = ?", ", "), same_key);
+    const char *conflict = table->journalled ? "IGNORE" : "FAIL";
+    return arena_format(text->arena, "INSERT OR %s INTO %s (%s) VALUES (%s)",
+                        shape->kind == SQL_UPSERT ? "REPLACE" : conflict, table->name,
+                        sql_names(text, shape->written), sql_each(text, shape->written, "?", ", "));
+}
 
-    [SQL_NOTE_WRITE] = "INSERT OR REPLACE INTO notes VALUES (?1, ?2, ?3)",
-    [SQL_NOTE_READ] = "SELECT key, value, expires_at FROM notes WHERE key = ?1",
-    [SQL_NOTE_REMOVE] = "DELETE FROM notes WHERE key = ?1",
-    [SQL_NOTE_LIST_EXPIRED] = "SELECT key FROM notes INDEXED BY notes_expiry"
-                              " WHERE expires_at <= ?1 ORDER BY expires_at LIMIT ?2",
-    [SQL_NOTE_LIST] =
-        "SELECT key, value, expires_at FROM notes WHERE key > ?1 ORDER BY key LIMIT ?2",
+/* INDEXED BY makes a statement fail to prepare if its index is missing. */
+static const char *word_read(const struct sql_text *text)
+{
+    const struct sql_shape *shape = text->shape;
+    const char *from = sql_layouts[shape->table].name;
+    if (shape->index != NULL)
+        from = arena_format(text->arena, "%s INDEXED BY %s", from, shape->index);
+    if (shape->kind == SQL_LIST)
+        return sql_list(text, from, NULL);
+    const char *match = "= ?1";
+    if (shape->ranged)
+        match = arena_format(text->arena, "BETWEEN ?1 AND ?2 ORDER BY %s LIMIT ?3",
+                             sql_names(text, shape->order));
+    return arena_format(text->arena, "SELECT %s FROM %s WHERE %s %s",
+                        sql_names(text, shape->selected), from, sql_leading_name(text), match);
+}
 
-    [SQL_SELECTION_ADD] = "INSERT OR IGNORE INTO router_queue VALUES (?1, ?2)",
-    [SQL_SELECTION_LIST] =
-        "SELECT id, priority FROM router_queue WHERE id > ?1 ORDER BY id LIMIT ?2",
-    [SQL_SELECTION_REMOVE] = "DELETE FROM router_queue WHERE id = ?1",
+static const char *statements[SQL_STATEMENT_COUNT];
+const char *const *const file_statements = statements;
 
-    [SQL_WORK_RECORD] = "INSERT OR IGNORE INTO routed_work"
-                        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
-    [SQL_WORK_READ] = "SELECT " WORK_COLUMNS " FROM routed_work WHERE id = ?1",
-    [SQL_WORK_LIST] = "SELECT " WORK_COLUMNS " FROM routed_work INDEXED BY routed_work_lanes"
-                      " WHERE state != 2 AND destination = ?1 AND pool = ?2 AND state = ?3"
-                      " AND priority = ?4 AND (due, id, slot) > (?5, ?6, ?7)"
-                      " ORDER BY due, id, slot LIMIT ?8",
-    [SQL_WORK_TRANSFER] = "UPDATE OR FAIL routed_work SET destination = ?3, pool = ?4, state = ?5,"
-                          " priority = ?6, due = ?7, generation = ?8, attempts = ?9, returns = ?10"
-                          " WHERE id = ?1 AND slot = ?2",
-    [SQL_WORK_COMPLETE] = "DELETE FROM routed_work WHERE id = ?1 AND slot = ?2",
-
-    [SQL_STATUS_ADD] = "INSERT OR IGNORE INTO statuses VALUES (?1, ?2, ?3, ?4)",
-    [SQL_STATUS_UPDATE] =
-        "UPDATE OR FAIL statuses SET finished = ?2, due = ?3, content = ?4 WHERE id = ?1",
-    [SQL_STATUS_REMOVE] = "DELETE FROM statuses WHERE id = ?1",
-    [SQL_STATUS_READ] = "SELECT id, finished, due, content FROM statuses WHERE id = ?1",
-    [SQL_STATUS_LIST] = "SELECT id, finished, due, content FROM statuses INDEXED BY statuses_due"
-                        " WHERE finished = ?1 AND (due, id) > (?2, ?3) AND due <= ?4"
-                        " ORDER BY due, id LIMIT ?5",
-
-    [SQL_CORRELATION_ADD] = "INSERT OR IGNORE INTO correlations VALUES (?1, ?2)",
-    [SQL_CORRELATION_REMOVE] = "DELETE FROM correlations WHERE key = ?1 AND id = ?2",
-    [SQL_CORRELATION_FIND] =
-        "SELECT key, id FROM correlations WHERE key BETWEEN ?1 AND ?2 ORDER BY key, id LIMIT ?3",
-
-    [SQL_UNMATCHED_ADD] = "INSERT OR FAIL INTO unmatched VALUES (?1, ?2, ?3)",
-    [SQL_UNMATCHED_REMOVE] = "DELETE FROM unmatched WHERE id = ?1",
-    [SQL_UNMATCHED_FIND] = "SELECT id, key, content FROM unmatched INDEXED BY unmatched_keys WHERE "
-                           "key BETWEEN ?1 AND ?2 ORDER BY key LIMIT ?3",
-    [SQL_UNMATCHED_LIST] =
-        "SELECT id, key, content FROM unmatched WHERE id > ?1 ORDER BY id LIMIT ?2",
-
-    [SQL_OUTBOX_ADD] = "INSERT OR IGNORE INTO outbox VALUES (?1, ?2, ?3, ?4, ?5)",
-    [SQL_OUTBOX_UPDATE] = "UPDATE OR FAIL outbox SET endpoint = ?2, due = ?3, attempts = ?4,"
-                          " content = ?5 WHERE id = ?1",
-    [SQL_OUTBOX_REMOVE] = "DELETE FROM outbox WHERE id = ?1",
-    [SQL_OUTBOX_READ] = "SELECT id, endpoint, due, attempts, content FROM outbox WHERE id = ?1",
-    [SQL_OUTBOX_LIST] = "SELECT id, endpoint, due, attempts, content FROM outbox"
-                        " INDEXED BY outbox_lanes WHERE endpoint = ?1 AND (due, id) > (?2, ?3)"
-                        " ORDER BY due, id LIMIT ?4",
-
-    [SQL_JOURNAL_ADD] = "INSERT OR FAIL INTO journal VALUES (?1, ?2)",
-    [SQL_JOURNAL_REMOVE] = "DELETE FROM journal WHERE number = ?1",
-    [SQL_JOURNAL_LIST] =
-        "SELECT number, entry FROM journal WHERE number > ?1 ORDER BY number LIMIT ?2",
-
-    [SQL_LEDGER_WRITE] = "INSERT OR REPLACE INTO ledger VALUES (?1, ?2, ?3)",
-    [SQL_LEDGER_ERASE] = "DELETE FROM ledger WHERE name = ?1",
-    [SQL_LEDGER_LIST] = "SELECT name, number, data FROM ledger LIMIT ?1",
-};
+/* It runs before main. The statements never change afterwards. */
+__attribute__((constructor)) static void word_statements(void)
+{
+    struct arena arena = {0};
+    for (enum sql_statement name = 0; name < SQL_STATEMENT_COUNT; name++) {
+        struct sql_text text = {&sql_shapes[name], &arena, '?'};
+        statements[name] =
+            string_copy(text.shape->kind <= SQL_DELETE ? word_write(&text) : word_read(&text));
+    }
+    arena_free(&arena);
+}

@@ -11,4 +11,5 @@ enum {
 extern const char *const file_migrations[];
 extern const size_t file_migration_count;
 
-extern const char *const file_statements[SQL_STATEMENT_COUNT];
+/* By enum sql_statement. A look-up takes one key, or one range, at a time. */
+extern const char *const *const file_statements;

@@ -3,7 +3,8 @@
  * back.
  *
  * A stored row never changes. An update puts a new row in its place, and the old one lives until
- * the commit, which is why a read may point into rows.
+ * the commit, which is why a read may point into rows. sql/journal_rows.h says why the SQL backends
+ * keep their few rows in memory another way.
  */
 #pragma once
 

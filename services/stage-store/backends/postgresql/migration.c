@@ -66,22 +66,23 @@ bool migration_apply_all(struct connection *connection, bool must_exist, struct 
     return true;
 }
 
-static void queue_prepare(struct connection *connection, enum sql_statement statement)
+_Static_assert((int)SQL_MOST_COLUMNS <= CONNECTION_MOST_PARAMETERS, "every statement fits");
+
+static void queue_prepare(struct connection *connection, const struct sql_shape *shape)
 {
-    const struct sql_shape *shape = &sql_shapes[statement];
-    Oid types[CONNECTION_MOST_PARAMETERS];
-    int count = (int)strlen(shape->parameters);
-    ENSURE(count <= CONNECTION_MOST_PARAMETERS && postgresql_statements[statement] != NULL);
-    for (int i = 0; i < count; i++)
+    struct arena arena = {0};
+    Oid types[SQL_MOST_COLUMNS];
+    for (size_t i = 0; i < shape->parameter_count; i++)
         types[i] = value_oid(shape->parameters[i], shape->kind != SQL_LIST);
-    connection_queue_prepare(connection, shape->name, postgresql_statements[statement], types,
-                             count);
+    connection_queue_prepare(connection, shape->name, postgresql_statement(shape, &arena), types,
+                             (int)shape->parameter_count);
+    arena_free(&arena);
 }
 
 bool migration_validate(struct connection *connection, struct error *error)
 {
     for (enum sql_statement statement = 0; statement < SQL_STATEMENT_COUNT; statement++)
-        queue_prepare(connection, statement);
+        queue_prepare(connection, &sql_shapes[statement]);
     connection_queue(connection, find_missing_indexes, PARAMETERS(postgresql_indexes));
     PGresult *missing = connection_exchange(connection, CONNECTION_PATIENCE, error);
     bool valid =

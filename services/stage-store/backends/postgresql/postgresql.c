@@ -88,7 +88,7 @@ static void append_column(struct buffer *out, const char *types, size_t column,
 static struct binary_parameters encode(struct buffer *out, const struct sql_shape *shape,
                                        struct sql_rows rows)
 {
-    struct binary_parameters parameters = {.count = (int)strlen(shape->parameters)};
+    struct binary_parameters parameters = {.count = (int)shape->parameter_count};
     buffer_clear(out);
     for (int i = 0; i < parameters.count; i++) {
         size_t start = out->size;

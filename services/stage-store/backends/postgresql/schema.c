@@ -11,6 +11,7 @@
 #include "backends/postgresql/schema.h"
 
 #include "backends/postgresql/connection.h"
+#include "backends/sql/text.h"
 
 /*
  * Every row soon dies, so vacuum comes early and runs unthrottled. It does not truncate, which
@@ -89,122 +90,71 @@ const char postgresql_indexes[] =
     "correlations_pkey unmatched_pkey unmatched_keys outbox_pkey outbox_lanes ledger_pkey "
     "journal_pkey";
 
-#define PENDING_COLUMNS "id, priority, unroutable, due, expires_at, sender, envelope"
-#define TRANSFER_COLUMNS \
-    "id, slot, destination, pool, state, priority, due, generation, attempts, returns"
-#define WORK_COLUMNS TRANSFER_COLUMNS ", slot_count, reports, envelope"
-#define STATUS_COLUMNS "id, finished, due, content"
-#define OUTBOX_COLUMNS "id, endpoint, due, attempts, content"
-
-#define INSERT(table, columns, arrays) \
-    "INSERT INTO " table " (" columns ") SELECT * FROM unnest(" arrays ")"
+/* Joins the arrays, as the rows `given`, to the rows of the table that have their keys. */
+static const char *word_join(const struct sql_text *text)
+{
+    const struct sql_shape *shape = text->shape;
+    const char *table = sql_layouts[shape->table].name;
+    return arena_format(text->arena,
+                        "unnest(%s) AS given (%s) WHERE %s.ctid = (SELECT ctid FROM %s WHERE %s)",
+                        sql_each(text, shape->written, "?", ", "), sql_names(text, shape->written),
+                        table, table, sql_each(text, shape->key, "@ = given.@", " AND "));
+}
 
 /* Rows that come from the journal are long committed, so a conflict must not fail their move. */
-#define SETTLE(table, columns, arrays) INSERT(table, columns, arrays) " ON CONFLICT DO NOTHING"
+static const char *word_insert(const struct sql_text *text)
+{
+    const struct sql_shape *shape = text->shape;
+    const struct sql_layout *table = &sql_layouts[shape->table];
+    const char *conflict = table->journalled ? " ON CONFLICT DO NOTHING" : "";
+    if (shape->kind == SQL_UPSERT)
+        conflict = arena_format(text->arena, " ON CONFLICT (%s) DO UPDATE SET %s",
+                                sql_names(text, shape->key),
+                                sql_each(text, sql_changed(shape), "@ = excluded.@", ", "));
+    return arena_format(text->arena, "INSERT INTO %s (%s) SELECT * FROM unnest(%s)%s", table->name,
+                        sql_names(text, shape->written), sql_each(text, shape->written, "?", ", "),
+                        conflict);
+}
 
-/* Joins the arrays, as the rows `given`, to the rows of the table that `match` them. */
-#define GIVEN(table, columns, arrays, match)                                         \
-    " unnest(" arrays ") AS given (" columns ") WHERE " table ".ctid = (SELECT ctid" \
-    " FROM " table " WHERE " match ")"
+static const char *word_write(const struct sql_text *text)
+{
+    const struct sql_shape *shape = text->shape;
+    const char *table = sql_layouts[shape->table].name;
+    if (shape->kind == SQL_UPDATE)
+        return arena_format(text->arena, "UPDATE %s SET %s FROM %s", table,
+                            sql_each(text, sql_changed(shape), "@ = given.@", ", "),
+                            word_join(text));
+    if (shape->kind != SQL_DELETE)
+        return word_insert(text);
+    if (shape->key.count > 1)
+        return arena_format(text->arena, "DELETE FROM %s USING %s", table, word_join(text));
+    return arena_format(text->arena, "DELETE FROM %s WHERE %s = ANY ($1)", table,
+                        sql_names(text, shape->key));
+}
 
-/* The first rows of each key_range. */
-#define RANGES(table, columns, order)                                                             \
-    "SELECT found.* FROM unnest($1, $2, $3) AS given (low, high, most), LATERAL (SELECT " columns \
-    " FROM " table " WHERE key BETWEEN given.low AND given.high ORDER BY " order                  \
-    " LIMIT given.most) AS found"
+static const char *word_read(const struct sql_text *text)
+{
+    const struct sql_shape *shape = text->shape;
+    const char *table = sql_layouts[shape->table].name, *leading = sql_leading_name(text);
+    if (shape->kind == SQL_LIST) {
+        /* An index that ends in the id, and would otherwise hold every row, has this condition. */
+        bool partial = shape->index != NULL && shape->order.count > 1 && !shape->unlisted.column;
+        return sql_list(text, table,
+                        partial ? arena_format(text->arena, "%s >= 0", leading) : NULL);
+    }
+    const char *select = arena_format(text->arena, "SELECT %s FROM %s WHERE %s",
+                                      sql_names(text, shape->selected), table, leading);
+    if (!shape->ranged)
+        return arena_format(text->arena, "%s = ANY ($1)", select);
+    return arena_format(text->arena,
+                        "SELECT found.* FROM unnest($1, $2, $3) AS given (low, high, most), LATERAL"
+                        " (%s BETWEEN given.low AND given.high ORDER BY %s LIMIT given.most)"
+                        " AS found",
+                        select, sql_names(text, shape->order));
+}
 
-#define SAME_ID "id = given.id"
-#define SAME_WORK "id = given.id AND slot = given.slot"
-
-/* clang-format off */
-const char *const postgresql_statements[SQL_STATEMENT_COUNT] = {
-    [SQL_PENDING_ADMIT] = SETTLE("pending", PENDING_COLUMNS, "$1, $2, $3, $4, $5, $6, $7"),
-    [SQL_PENDING_READ] = "SELECT " PENDING_COLUMNS " FROM pending WHERE id = ANY ($1)",
-    [SQL_PENDING_DEFER] =
-        "UPDATE pending SET priority = given.priority, unroutable = given.unroutable,"
-        " due = given.due FROM"
-        GIVEN("pending", "id, priority, unroutable, due", "$1, $2, $3, $4", SAME_ID),
-    [SQL_PENDING_COMPLETE] = "DELETE FROM pending WHERE id = ANY ($1)",
-    [SQL_PENDING_LIST_SCHEDULED] =
-        "SELECT due, id FROM pending WHERE due != 0 AND priority = $1 AND unroutable = $2"
-        " AND (due, id) > ($3, $4) ORDER BY due, id LIMIT $5",
-    [SQL_PENDING_LIST_EXPIRED] =
-        "SELECT expires_at, id FROM pending WHERE expires_at >= 0"
-        " AND (expires_at, id) > ($1, $2) AND expires_at <= $3 ORDER BY expires_at, id LIMIT $4",
-    [SQL_PENDING_LIST] = "SELECT id FROM pending WHERE id > $1 ORDER BY id LIMIT $2",
-    [SQL_QUARANTINE_ADD] = INSERT("quarantine", "id, envelope", "$1, $2")
-        " ON CONFLICT (id) DO UPDATE SET envelope = excluded.envelope",
-
-    [SQL_NOTE_WRITE] = INSERT("notes", "key, value, expires_at", "$1, $2, $3")
-        " ON CONFLICT (key) DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at",
-    [SQL_NOTE_READ] = "SELECT key, value, expires_at FROM notes WHERE key = ANY ($1)",
-    [SQL_NOTE_REMOVE] = "DELETE FROM notes WHERE key = ANY ($1)",
-    [SQL_NOTE_LIST_EXPIRED] =
-        "SELECT key FROM notes WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2",
-    [SQL_NOTE_LIST] =
-        "SELECT key, value, expires_at FROM notes WHERE key > $1 ORDER BY key LIMIT $2",
-
-    [SQL_SELECTION_ADD] = SETTLE("router_queue", "id, priority", "$1, $2"),
-    [SQL_SELECTION_LIST] =
-        "SELECT id, priority FROM router_queue WHERE id > $1 ORDER BY id LIMIT $2",
-    [SQL_SELECTION_REMOVE] = "DELETE FROM router_queue WHERE id = ANY ($1)",
-
-    [SQL_WORK_RECORD] = SETTLE("routed_work", WORK_COLUMNS,
-                               "$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13"),
-    [SQL_WORK_READ] = "SELECT " WORK_COLUMNS " FROM routed_work WHERE id = ANY ($1)",
-    [SQL_WORK_LIST] =
-        "SELECT " WORK_COLUMNS " FROM routed_work WHERE state != 2 AND destination = $1"
-        " AND pool = $2 AND state = $3 AND priority = $4 AND (due, id, slot) > ($5, $6, $7)"
-        " ORDER BY due, id, slot LIMIT $8",
-    [SQL_WORK_TRANSFER] =
-        "UPDATE routed_work SET destination = given.destination, pool = given.pool,"
-        " state = given.state, priority = given.priority, due = given.due,"
-        " generation = given.generation, attempts = given.attempts, returns = given.returns FROM"
-        GIVEN("routed_work", TRANSFER_COLUMNS, "$1, $2, $3, $4, $5, $6, $7, $8, $9, $10",
-              SAME_WORK),
-    [SQL_WORK_COMPLETE] =
-        "DELETE FROM routed_work USING" GIVEN("routed_work", "id, slot", "$1, $2", SAME_WORK),
-
-    [SQL_STATUS_ADD] = SETTLE("statuses", STATUS_COLUMNS, "$1, $2, $3, $4"),
-    [SQL_STATUS_UPDATE] =
-        "UPDATE statuses SET finished = given.finished, due = given.due, content = given.content"
-        " FROM" GIVEN("statuses", STATUS_COLUMNS, "$1, $2, $3, $4", SAME_ID),
-    [SQL_STATUS_REMOVE] = "DELETE FROM statuses WHERE id = ANY ($1)",
-    [SQL_STATUS_READ] = "SELECT " STATUS_COLUMNS " FROM statuses WHERE id = ANY ($1)",
-    [SQL_STATUS_LIST] =
-        "SELECT " STATUS_COLUMNS " FROM statuses WHERE due >= 0 AND finished = $1"
-        " AND (due, id) > ($2, $3) AND due <= $4 ORDER BY due, id LIMIT $5",
-
-    [SQL_CORRELATION_ADD] = SETTLE("correlations", "key, id", "$1, $2"),
-    [SQL_CORRELATION_REMOVE] = "DELETE FROM correlations USING"
-        GIVEN("correlations", "key, id", "$1, $2", "key = given.key AND " SAME_ID),
-    [SQL_CORRELATION_FIND] = RANGES("correlations", "key, id", "key, id"),
-
-    [SQL_UNMATCHED_ADD] = INSERT("unmatched", "id, key, content", "$1, $2, $3"),
-    [SQL_UNMATCHED_REMOVE] = "DELETE FROM unmatched WHERE id = ANY ($1)",
-    [SQL_UNMATCHED_FIND] = RANGES("unmatched", "id, key, content", "key"),
-    [SQL_UNMATCHED_LIST] =
-        "SELECT id, key, content FROM unmatched WHERE id > $1 ORDER BY id LIMIT $2",
-
-    [SQL_OUTBOX_ADD] = SETTLE("outbox", OUTBOX_COLUMNS, "$1, $2, $3, $4, $5"),
-    [SQL_OUTBOX_UPDATE] =
-        "UPDATE outbox SET endpoint = given.endpoint, due = given.due, attempts = given.attempts,"
-        " content = given.content FROM"
-        GIVEN("outbox", OUTBOX_COLUMNS, "$1, $2, $3, $4, $5", SAME_ID),
-    [SQL_OUTBOX_REMOVE] = "DELETE FROM outbox WHERE id = ANY ($1)",
-    [SQL_OUTBOX_READ] = "SELECT " OUTBOX_COLUMNS " FROM outbox WHERE id = ANY ($1)",
-    [SQL_OUTBOX_LIST] =
-        "SELECT " OUTBOX_COLUMNS " FROM outbox WHERE due >= 0 AND endpoint = $1"
-        " AND (due, id) > ($2, $3) ORDER BY due, id LIMIT $4",
-
-    [SQL_JOURNAL_ADD] = INSERT("journal", "number, entry", "$1, $2"),
-    [SQL_JOURNAL_REMOVE] = "DELETE FROM journal WHERE number = ANY ($1)",
-    [SQL_JOURNAL_LIST] =
-        "SELECT number, entry FROM journal WHERE number > $1 ORDER BY number LIMIT $2",
-
-    [SQL_LEDGER_WRITE] = INSERT("ledger", "name, number, data", "$1, $2, $3")
-        " ON CONFLICT (name) DO UPDATE SET number = excluded.number, data = excluded.data",
-    [SQL_LEDGER_ERASE] = "DELETE FROM ledger WHERE name = ANY ($1)",
-    [SQL_LEDGER_LIST] = "SELECT name, number, data FROM ledger ORDER BY name LIMIT $1",
-};
-/* clang-format on */
+const char *postgresql_statement(const struct sql_shape *shape, struct arena *arena)
+{
+    struct sql_text text = {shape, arena, '$'};
+    return shape->kind <= SQL_DELETE ? word_write(&text) : word_read(&text);
+}

@@ -11,4 +11,4 @@ extern const size_t postgresql_migration_count;
 extern const char postgresql_indexes[];
 
 /* The parameters of a list are single values. Those of any other statement are arrays. */
-extern const char *const postgresql_statements[SQL_STATEMENT_COUNT];
+const char *postgresql_statement(const struct sql_shape *shape, struct arena *arena);

@@ -141,7 +141,7 @@ static bool confirm_epoch(struct session *session, struct error *error)
 
 static bool prepare_owner_check(struct session *session, struct error *error)
 {
-    const Oid types[] = {value_oid('i', false), value_oid('f', false)};
+    const Oid types[] = {value_oid(SQL_INTEGER, false), value_oid(SQL_FLAG, false)};
     connection_queue_prepare(&session->connection, OWNER_CHECK, "SELECT require_owner($1, $2)",
                              types, COUNT_OF(types));
     return connection_run(&session->connection, error);

@@ -9,15 +9,15 @@ enum {
     ARRAY_LENGTH_OFFSET = 12
 };
 
-/* These numbers are fixed in the server's catalogue. It has no unsigned types, so `s` is wide. */
+/* These numbers are fixed in the server's catalogue. It has no unsigned types, so all are wide. */
 Oid value_oid(char type, bool array)
 {
     switch (type) {
-    case 'd':
+    case SQL_ID:
         return array ? 2951 : 2950; /* uuid */
-    case 'f':
+    case SQL_FLAG:
         return array ? 1000 : 16; /* boolean */
-    case 'b':
+    case SQL_BYTES:
         return array ? 1001 : 17; /* bytea */
     default:
         return array ? 1016 : 20; /* bigint */
@@ -26,11 +26,11 @@ Oid value_oid(char type, bool array)
 
 void value_append(struct buffer *out, char type, const union sql_value *value)
 {
-    if (type == 'd')
+    if (type == SQL_ID)
         buffer_append(out, message_id_bytes(&value->id));
-    else if (type == 'f')
+    else if (type == SQL_FLAG)
         buffer_append_u8(out, value->integer != 0);
-    else if (type == 'b')
+    else if (type == SQL_BYTES)
         buffer_append(out, value->bytes);
     else
         buffer_append_u64(out, (uint64_t)value->integer);
@@ -60,13 +60,13 @@ void value_append_element(struct buffer *array, char type, const union sql_value
 
 static bool read_value(struct bytes field, char type, struct arena *arena, union sql_value *value)
 {
-    if (type == 'd')
+    if (type == SQL_ID)
         return message_id_from_bytes(field, &value->id);
     struct reader reader = reader_of(field);
-    if (type == 'b')
+    if (type == SQL_BYTES)
         value->bytes = arena_copy(arena, field);
     else
-        value->integer = type == 'f' ? reader_u8(&reader) : (int64_t)reader_u64(&reader);
+        value->integer = type == SQL_FLAG ? reader_u8(&reader) : (int64_t)reader_u64(&reader);
     return !reader.failed;
 }
 

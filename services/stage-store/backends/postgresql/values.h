@@ -1,4 +1,4 @@
-/* Values in PostgreSQL's binary format. A `type` is one of the letters of sql.h. */
+/* Values in PostgreSQL's binary format. A `type` is an enum sql_type. */
 #pragma once
 
 #include "backends/sql/sql.h"

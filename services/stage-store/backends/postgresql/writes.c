@@ -49,13 +49,8 @@ void writes_free(struct writes *writes)
 static uint64_t hash_key(const struct sql_shape *shape, const union sql_value *row)
 {
     uint64_t hash = 0;
-    for (size_t i = 0; i < shape->key_size; i++) {
-        char type = shape->parameters[i];
-        hash = bytes_hash(type == 'b'   ? row[i].bytes
-                          : type == 'd' ? message_id_bytes(&row[i].id)
-                                        : bytes_at(&row[i].integer, sizeof(row[i].integer)),
-                          hash);
-    }
+    for (size_t i = 0; i < shape->key.count; i++)
+        hash = bytes_hash(sql_value_bytes(shape->parameters[i], &row[i]), hash);
     return hash;
 }
 
@@ -87,7 +82,7 @@ size_t writes_add(struct writes *writes, enum sql_statement statement, const uni
 static void send_statement(const struct sql_shape *shape, struct buffer *columns,
                            struct connection *connection)
 {
-    struct binary_parameters parameters = {.count = (int)strlen(shape->parameters)};
+    struct binary_parameters parameters = {.count = (int)shape->parameter_count};
     for (int i = 0; i < parameters.count; i++) {
         parameters.values[i] = (const char *)columns[i].data;
         parameters.sizes[i] = (int)columns[i].size;

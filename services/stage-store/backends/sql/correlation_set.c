@@ -72,3 +72,26 @@ bool correlation_set_next(const struct correlation_set *set, struct correlation 
         *position = (struct correlation){entry->order, entry->row->id};
     return entry != NULL;
 }
+
+struct key_range key_range_of(struct sql_rows ranges, size_t index)
+{
+    const union sql_value *row = &ranges.values[3 * index];
+    return (struct key_range){(uint64_t)row[0].integer, (uint64_t)row[1].integer,
+                              (size_t)row[2].integer};
+}
+
+struct sql_rows correlation_rows(struct sql_rows rows, struct correlations more,
+                                 struct arena *arena)
+{
+    struct sql_rows all = {ARENA_NEW(arena, union sql_value, 2 * (rows.count + more.count)),
+                           rows.count + more.count};
+    union sql_value *value = all.values;
+    for (size_t i = 0; i < 2 * rows.count; i++)
+        *value++ = rows.values[i];
+    EACH(correlation, more) {
+        value[CORRELATION_KEY].integer = (int64_t)correlation->key;
+        value[CORRELATION_ID].id = correlation->id;
+        value += 2;
+    }
+    return all;
+}

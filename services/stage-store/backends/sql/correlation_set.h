@@ -6,6 +6,8 @@
 
 #include "backends/memory/sorted.h"
 #include "backends/receipts.h"
+#include "backends/sql/tables.h"
+#include "backends/sql/value.h"
 
 struct correlation_set {
     struct sorted sorted;
@@ -29,3 +31,13 @@ void correlation_set_find(const struct correlation_set *set, struct key_range ra
 
 /* Moves `position` to the first correlation after it. False if there is none. */
 bool correlation_set_next(const struct correlation_set *set, struct correlation *position);
+
+static inline struct correlation correlation_of(const union sql_value *row)
+{
+    return (struct correlation){(uint64_t)row[CORRELATION_KEY].integer, row[CORRELATION_ID].id};
+}
+
+/* For those who answer SQL_CORRELATION_FIND: one of its ranges, and `rows` followed by `more`. */
+struct key_range key_range_of(struct sql_rows ranges, size_t index);
+struct sql_rows correlation_rows(struct sql_rows rows, struct correlations more,
+                                 struct arena *arena);

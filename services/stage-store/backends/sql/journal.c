@@ -5,7 +5,6 @@
 #include "base/reader.h"
 
 enum {
-    WIDEST_ROW = 16,
     ENTRIES_IN_A_PAGE = 256,
 };
 
@@ -17,36 +16,10 @@ static const struct journal_bounds usual_bounds = {
     .journals_without_statuses = 15,
 };
 
-/*
- * The statements that change each journalled table, and the types of their parameters, by kind.
- * The types are a stored format: a journal that a crash left has them, whichever release opens it.
- */
-static const struct {
-    bool journalled;
-    enum sql_statement statements[SQL_DELETE + 1];
-    const char *types[SQL_DELETE + 1];
-} tables[TABLE_COUNT] = {
-#define BY_KIND(insert, update, delete)                                           \
-    {                                                                             \
-        [SQL_INSERT] = (insert), [SQL_UPDATE] = (update), [SQL_DELETE] = (delete) \
-    }
-#define TABLE(name, insert, update, delete, ...) \
-    [TABLE_##name] = {true, BY_KIND(SQL_##insert, SQL_##update, SQL_##delete), BY_KIND(__VA_ARGS__)}
-    TABLE(PENDING, PENDING_ADMIT, PENDING_DEFER, PENDING_COMPLETE, "dsfiibb", "dsfi", "d"),
-    TABLE(ROUTER_QUEUE, SELECTION_ADD, SELECTION_ADD, SELECTION_REMOVE, "ds", "ds", "d"),
-    TABLE(ROUTED_WORK, WORK_RECORD, WORK_TRANSFER, WORK_COMPLETE, "dsbbssissssfb", "dsbbssisss",
-          "ds"),
-    TABLE(STATUSES, STATUS_ADD, STATUS_UPDATE, STATUS_REMOVE, "dfib", "dfib", "d"),
-    TABLE(CORRELATIONS, CORRELATION_ADD, CORRELATION_ADD, CORRELATION_REMOVE, "id", "id", "id"),
-    TABLE(OUTBOX, OUTBOX_ADD, OUTBOX_UPDATE, OUTBOX_REMOVE, "dbisb", "dbisb", "d"),
-#undef TABLE
-#undef BY_KIND
-};
-
 struct sql_journal {
     struct journal_bounds bounds;
     bool loaded;
-    struct young_table young[TABLE_COUNT];
+    struct journal_rows tables[TABLE_COUNT];
     struct lane_ends ends;
     struct buffer entry; /* of the present transaction */
     int64_t first_entry; /* those that are stored are numbered from here... */
@@ -91,21 +64,22 @@ static void append_operation(struct sql_journal *journal, const struct sql_shape
     const char *types = shape->parameters;
     size_t most = 2;
     for (size_t i = 0; types[i] != '\0'; i++)
-        most += sizeof(struct message_id) + (types[i] == 'b' ? row[i].bytes.size : 0);
+        most += sizeof(struct message_id) + (types[i] == SQL_BYTES ? row[i].bytes.size : 0);
 
     struct buffer *entry = &journal->entry;
     uint8_t *head = buffer_reserve(entry, most), *out = head;
     *out++ = (uint8_t)shape->table;
     *out++ = (uint8_t)shape->kind;
     for (size_t i = 0; types[i] != '\0'; i++) {
-        if (types[i] == 'd')
+        if (types[i] == SQL_ID)
             out = mempcpy(out, &row[i].id, sizeof(row[i].id));
         else
-            out = put_integer(out, types[i] == 'b' ? row[i].bytes.size : (uint64_t)row[i].integer);
+            out = put_integer(out,
+                              types[i] == SQL_BYTES ? row[i].bytes.size : (uint64_t)row[i].integer);
     }
     journal->checksum = bytes_hash(bytes_at(head, (size_t)(out - head)), journal->checksum);
     for (size_t i = 0; types[i] != '\0'; i++) {
-        if (types[i] == 'b' && row[i].bytes.size > 0)
+        if (types[i] == SQL_BYTES && row[i].bytes.size > 0)
             out = mempcpy(out, row[i].bytes.data, row[i].bytes.size);
     }
     entry->size = (size_t)(out - entry->data);
@@ -116,18 +90,17 @@ static bool replay_operation(struct sql_journal *journal, struct reader *reader)
     struct bytes head = reader->rest;
     uint8_t table = reader_u8(reader);
     uint8_t kind = reader_u8(reader);
-    if (table >= TABLE_COUNT || !tables[table].journalled || kind > SQL_DELETE)
-        return false;
-    const struct sql_shape *shape = &sql_shapes[tables[table].statements[kind]];
-    if (shape->kind != kind)
+    enum sql_statement statement = sql_write_of(table, kind);
+    if (kind > SQL_DELETE || statement == SQL_STATEMENT_COUNT || !sql_layouts[table].journalled)
         return false;
 
-    union sql_value row[WIDEST_ROW];
+    const struct sql_shape *shape = &sql_shapes[statement];
+    union sql_value row[SQL_MOST_COLUMNS];
     size_t count = 0;
     for (const char *type = shape->parameters; *type != '\0'; type++, count++) {
-        if (*type == 'b')
+        if (*type == SQL_BYTES)
             row[count].bytes.size = take_integer(reader);
-        else if (*type != 'd')
+        else if (*type != SQL_ID)
             row[count].integer = (int64_t)take_integer(reader);
         else if (!message_id_from_bytes(reader_bytes(reader, sizeof(struct message_id)),
                                         &row[count].id))
@@ -136,10 +109,10 @@ static bool replay_operation(struct sql_journal *journal, struct reader *reader)
     head.size -= reader->rest.size;
     journal->checksum = bytes_hash(head, journal->checksum);
     for (size_t i = 0; i < count; i++) {
-        if (shape->parameters[i] == 'b')
+        if (shape->parameters[i] == SQL_BYTES)
             row[i].bytes = reader_bytes(reader, row[i].bytes.size);
     }
-    return !reader->failed && young_apply(&journal->young[table], shape->kind, row, count);
+    return !reader->failed && journal_rows_apply(&journal->tables[table], shape->kind, row, count);
 }
 
 static bool replay_entry(struct sql_journal *journal, int64_t number, struct bytes entry)
@@ -169,16 +142,6 @@ static void begin_anew(struct sql_journal *journal)
     journal->statuses_updated = 0;
 }
 
-/* A program whose columns differ from the stored format would misread a crash's journal. */
-static void ensure_stored_format(enum sql_table table)
-{
-    for (enum sql_kind kind = 0; kind <= SQL_DELETE; kind++) {
-        const char *types = tables[table].types[kind];
-        ENSURE(types == NULL ||
-               strcmp(types, sql_shapes[tables[table].statements[kind]].parameters) == 0);
-    }
-}
-
 static struct sql_journal *obtain(struct sql_engine *engine)
 {
     if (engine->journal != NULL)
@@ -186,11 +149,11 @@ static struct sql_journal *obtain(struct sql_engine *engine)
     struct sql_journal *journal = engine->journal = NEW(struct sql_journal);
     journal->bounds = usual_bounds;
     for (enum sql_table table = 0; table < TABLE_COUNT; table++) {
-        ensure_stored_format(table);
-        journal->young[table].shape = &sql_shapes[tables[table].statements[SQL_INSERT]];
+        if (sql_layouts[table].journalled)
+            journal->tables[table].shape = &sql_shapes[sql_write_of(table, SQL_INSERT)];
     }
-    journal->young[TABLE_ROUTED_WORK].time_column = 6;
-    journal->young[TABLE_OUTBOX].time_column = 2;
+    journal->tables[TABLE_ROUTED_WORK].time_column = WORK_DUE;
+    journal->tables[TABLE_OUTBOX].time_column = OUTBOX_DUE;
     return journal;
 }
 
@@ -216,7 +179,7 @@ static bool load(struct sql_engine *engine)
     journal->has_filled = false;
     begin_anew(journal);
     for (size_t table = 0; table < TABLE_COUNT; table++)
-        young_clear(&journal->young[table]);
+        journal_rows_clear(&journal->tables[table]);
     for (size_t found = ENTRIES_IN_A_PAGE; found == ENTRIES_IN_A_PAGE && works(engine);) {
         struct arena arena = {0};
         union sql_value page[] = {{.integer = journal->next_entry - 1},
@@ -226,7 +189,7 @@ static bool load(struct sql_engine *engine)
         found = entries.count;
         for (size_t i = 0; i < found && works(engine); i++) {
             const union sql_value *row = &entries.values[2 * i];
-            if (!replay_entry(journal, row[0].integer, row[1].bytes))
+            if (!replay_entry(journal, row[JOURNAL_NUMBER].integer, row[JOURNAL_ENTRY].bytes))
                 error_set(&engine->backend.failure, ERROR_CORRUPT,
                           "the database is damaged: its journal cannot be read; restore a backup");
         }
@@ -237,11 +200,10 @@ static bool load(struct sql_engine *engine)
 
 /* Operations */
 
-/* A status gains from the journal only if its receipt comes in time. Otherwise it is written twice.
- */
-static void judge_statuses(struct sql_journal *journal)
+/* The journal helps a status only if its receipt comes in time. Otherwise it is written twice. */
+static void decide_whether_to_journal_statuses(struct sql_journal *journal)
 {
-    size_t survivors = journal->young[TABLE_STATUSES].count;
+    size_t survivors = journal->tables[TABLE_STATUSES].count;
     if (journal->without_statuses > 0)
         journal->without_statuses--;
     else if (survivors >= journal->bounds.survivors && 8 * journal->statuses_updated < survivors)
@@ -257,13 +219,14 @@ static bool is_left_out(const struct sql_journal *journal, enum sql_table table)
 
 static void move_to_table(struct sql_engine *engine, enum sql_table table)
 {
-    struct young_table *young = &engine->journal->young[table];
-    for (const struct young_row *row = young->rows; row != NULL && works(engine); row = row->next)
-        engine->write(engine, tables[table].statements[SQL_INSERT], row->values);
-    young_clear(young);
+    struct journal_rows *live = &engine->journal->tables[table];
+    enum sql_statement insert = sql_write_of(table, SQL_INSERT);
+    for (const struct journal_row *row = live->rows; row != NULL && works(engine); row = row->next)
+        engine->write(engine, insert, row->values);
+    journal_rows_clear(live);
 }
 
-/* Replaces the journal by one that holds the young rows of the tables that fit into `room`. */
+/* Replaces the journal by one that holds the live rows of the tables that fit into `room`. */
 static void renew(struct sql_engine *engine, size_t room)
 {
     struct sql_journal *journal = engine->journal;
@@ -271,16 +234,16 @@ static void renew(struct sql_engine *engine, size_t room)
          number++)
         engine->write(engine, SQL_JOURNAL_REMOVE, &(union sql_value){.integer = number});
     journal->has_filled = room > 0;
-    judge_statuses(journal);
+    decide_whether_to_journal_statuses(journal);
     begin_anew(journal);
 
     for (enum sql_table table = 0; table < TABLE_COUNT; table++) {
-        const struct young_table *young = &journal->young[table];
-        if (young->count > journal->bounds.rows / 2 || journal->entry.size + young->bytes >= room ||
+        const struct journal_rows *live = &journal->tables[table];
+        if (live->count > journal->bounds.rows / 2 || journal->entry.size + live->bytes >= room ||
             is_left_out(journal, table))
             move_to_table(engine, table);
-        for (const struct young_row *row = young->rows; row != NULL; row = row->next)
-            append_operation(journal, young->shape, row->values);
+        for (const struct journal_row *row = live->rows; row != NULL; row = row->next)
+            append_operation(journal, live->shape, row->values);
     }
 }
 
@@ -291,7 +254,7 @@ static void settle(struct sql_engine *engine)
         renew(engine, 0);
 }
 
-static bool is_full(const struct sql_journal *journal, const struct young_table *grown)
+static bool is_full(const struct sql_journal *journal, const struct journal_rows *grown)
 {
     return grown->count > journal->bounds.rows ||
            journal->stored_bytes + journal->entry.size > journal->bounds.bytes ||
@@ -310,7 +273,7 @@ void journal_write(struct sql_engine *engine, enum sql_statement statement,
                    const union sql_value *row)
 {
     const struct sql_shape *shape = &sql_shapes[statement];
-    if (!tables[shape->table].journalled) {
+    if (!sql_layouts[shape->table].journalled) {
         engine->write(engine, statement, row);
         return;
     }
@@ -318,14 +281,14 @@ void journal_write(struct sql_engine *engine, enum sql_statement statement,
         return;
 
     struct sql_journal *journal = engine->journal;
-    struct young_table *young = &journal->young[shape->table];
-    bool is_finished = statement == SQL_STATUS_ADD && row[1].integer != 0;
+    struct journal_rows *live = &journal->tables[shape->table];
+    bool is_finished = statement == SQL_STATUS_ADD && row[STATUS_FINISHED].integer != 0;
     if (is_finished || (shape->kind == SQL_INSERT && is_left_out(journal, shape->table))) {
         engine->write(engine, statement, row);
-    } else if (young_apply(young, shape->kind, row, strlen(shape->parameters))) {
+    } else if (journal_rows_apply(live, shape->kind, row, shape->parameter_count)) {
         journal->statuses_updated += statement == SQL_STATUS_UPDATE;
         append_operation(journal, shape, row);
-        if (is_full(journal, young))
+        if (is_full(journal, live))
             renew(engine, journal->bounds.bytes / 3);
     } else if (shape->kind != SQL_INSERT) {
         engine->write(engine, statement, row);
@@ -338,18 +301,18 @@ struct sql_rows journal_read(struct sql_engine *engine, enum sql_statement state
                              struct sql_rows parameters, struct arena *arena)
 {
     const struct sql_shape *shape = &sql_shapes[statement];
-    if (!tables[shape->table].journalled)
+    if (!sql_layouts[shape->table].journalled)
         return engine->read(engine, statement, parameters, arena);
     if (!load(engine))
         return (struct sql_rows){0};
 
     struct sql_journal *journal = engine->journal;
-    const struct young_table *young = &journal->young[shape->table];
+    const struct journal_rows *live = &journal->tables[shape->table];
     if (statement == SQL_CORRELATION_FIND)
-        return merge_correlations(engine, young, parameters, arena);
+        return merge_correlations(engine, live, parameters, arena);
     if (shape->kind == SQL_LOOKUP)
-        return merge_lookup(engine, young, statement, parameters, arena);
-    return merge_list(engine, young, &journal->ends, statement, parameters.values, arena);
+        return merge_lookup(engine, live, statement, parameters, arena);
+    return merge_list(engine, live, &journal->ends, statement, parameters.values, arena);
 }
 
 void journal_finish(struct sql_engine *engine)
@@ -358,8 +321,8 @@ void journal_finish(struct sql_engine *engine)
     if (journal == NULL || journal->entry.size == 0 || !works(engine))
         return;
     buffer_append_u32(&journal->entry, (uint32_t)journal->checksum);
-    union sql_value row[] = {{.integer = journal->next_entry++},
-                             {.bytes = buffer_bytes(&journal->entry)}};
+    union sql_value row[] = {[JOURNAL_NUMBER] = {.integer = journal->next_entry++},
+                             [JOURNAL_ENTRY] = {.bytes = buffer_bytes(&journal->entry)}};
     engine->write(engine, SQL_JOURNAL_ADD, row);
     journal->stored_bytes += journal->entry.size;
     buffer_clear(&journal->entry);
@@ -387,7 +350,7 @@ void journal_close(struct sql_engine *engine)
         backend->type->commit(backend);
     }
     for (size_t table = 0; table < TABLE_COUNT; table++)
-        young_free(&journal->young[table]);
+        journal_rows_free(&journal->tables[table]);
     buffer_free(&journal->entry);
     free(journal);
     engine->journal = NULL;

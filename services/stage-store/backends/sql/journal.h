@@ -3,9 +3,9 @@
  *
  * Most rows die within milliseconds: a message is pending, selected, routed and gone in three
  * commits. Keeping indexes for them was most of what storage cost. So a new row, and every change
- * to it while it is young, is appended to the one row that its transaction adds to the table
+ * to it, is appended to the one row that its transaction adds to the table
  * `journal`, and is applied to a copy in memory, which reads merge with what the engine finds. A
- * row is either young or in its table, never both.
+ * row is either in the journal or in its table, never both.
  *
  * At a probe and on closing, the rows that still live are moved into their tables and the
  * journal is emptied, in one transaction. A journal that fills before that is replaced by one that
@@ -18,8 +18,8 @@
  * head.
  *
  * This is stored, and a migration runs before the journal is replayed, so the columns of a
- * journalled table cannot change: no store opens in a program where they differ from the types
- * in journal.c. What is new goes into a record's content, a note, the ledger or another table.
+ * journalled table cannot change: tests/contract/test_journal_format.c fails if they do.
+ * What is new goes into a record's content, a note, the ledger or another table.
  *
  * The checksum runs over every head since the journal began, as a wrong head or a missing
  * entry could lose or revive any row: that is a damaged database. It leaves out the bytes, so that
@@ -53,8 +53,9 @@ struct sql_rows journal_read(struct sql_engine *engine, enum sql_statement state
                              struct sql_rows parameters, struct arena *arena);
 
 /*
- * At a probe: moves the young rows into their tables, in the present transaction. A journal that
- * has filled since the last probe is left, as it holds nothing older and its rows are about to die.
+ * At a probe: moves the journal's rows into their tables, in the present transaction. A journal
+ * that has filled since the last probe is left, as it holds nothing older and its rows are about to
+ * die.
  */
 void journal_age(struct sql_engine *engine);
 

@@ -5,7 +5,8 @@
 static void write_entry(struct backend *backend, const struct ledger_entry *entry)
 {
     rows_write(backend, SQL_LEDGER_WRITE,
-               ROW(DATA(entry->name), NUMBER(entry->number), DATA(entry->data)));
+               ROW([LEDGER_NAME] = DATA(entry->name), [LEDGER_NUMBER] = NUMBER(entry->number),
+                   [LEDGER_DATA] = DATA(entry->data)));
 }
 
 static void erase(struct backend *backend, struct bytes name)
@@ -17,8 +18,8 @@ static void read_all(struct backend *backend, struct arena *arena, struct ledger
 {
     struct result result = rows_list(backend, SQL_LEDGER_LIST, ROW(NUMBER(INT64_MAX)), arena);
     EACH_RESULT(row, result)
-        *ARRAY_ADD(arena, *found) =
-            (struct ledger_entry){row[0].bytes, row[1].integer, row[2].bytes};
+        *ARRAY_ADD(arena, *found) = (struct ledger_entry){
+            row[LEDGER_NAME].bytes, row[LEDGER_NUMBER].integer, row[LEDGER_DATA].bytes};
 }
 
 static void probe(struct backend *backend)

@@ -1,7 +1,7 @@
-/* Reads of a journalled table: what the engine finds, together with the young rows. */
+/* Reads of a journalled table: what the engine finds, together with the rows in the journal. */
 #pragma once
 
-#include "backends/sql/young.h"
+#include "backends/sql/journal_rows.h"
 
 enum {
     MOST_ORDER_COLUMNS = 3,
@@ -18,11 +18,11 @@ struct lane_ends {
     } slots[64];
 };
 
-struct sql_rows merge_lookup(struct sql_engine *engine, const struct young_table *young,
+struct sql_rows merge_lookup(struct sql_engine *engine, const struct journal_rows *live,
                              enum sql_statement statement, struct sql_rows keys,
                              struct arena *arena);
-struct sql_rows merge_correlations(struct sql_engine *engine, const struct young_table *young,
+struct sql_rows merge_correlations(struct sql_engine *engine, const struct journal_rows *live,
                                    struct sql_rows ranges, struct arena *arena);
-struct sql_rows merge_list(struct sql_engine *engine, const struct young_table *young,
+struct sql_rows merge_list(struct sql_engine *engine, const struct journal_rows *live,
                            struct lane_ends *ends, enum sql_statement statement,
                            union sql_value *parameters, struct arena *arena);

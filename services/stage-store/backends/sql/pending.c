@@ -4,10 +4,13 @@
 static void admit(struct backend *backend, const struct pending_message *message)
 {
     const struct pending_place *place = &message->place;
-    rows_write(backend, SQL_PENDING_ADMIT,
-               ROW(ID(message->id), NUMBER(place->priority), NUMBER(place->unroutable),
-                   NUMBER(place->due), NUMBER(message->expires_at), DATA(message->sender),
-                   DATA(message->envelope)));
+    rows_write(
+        backend, SQL_PENDING_ADMIT,
+        ROW([PENDING_ID] = ID(message->id), [PENDING_PRIORITY] = NUMBER(place->priority),
+            [PENDING_UNROUTABLE] = NUMBER(place->unroutable), [PENDING_DUE] = NUMBER(place->due),
+            [PENDING_EXPIRES_AT] = NUMBER(message->expires_at),
+            [PENDING_SENDER] = DATA(message->sender),
+            [PENDING_ENVELOPE] = DATA(message->envelope)));
 }
 
 static void read_pending(struct backend *backend, struct message_ids ids, struct arena *arena,
@@ -16,19 +19,22 @@ static void read_pending(struct backend *backend, struct message_ids ids, struct
     struct result result = rows_look_up_ids(backend, SQL_PENDING_READ, ids, arena);
     EACH_RESULT(row, result) {
         *ARRAY_ADD(arena, *found) = (struct pending_message){
-            .id = row[0].id,
-            .place = {(uint8_t)row[1].integer, row[2].integer != 0, row[3].integer},
-            .expires_at = row[4].integer,
-            .sender = row[5].bytes,
-            .envelope = row[6].bytes,
+            .id = row[PENDING_ID].id,
+            .place = {(uint8_t)row[PENDING_PRIORITY].integer, row[PENDING_UNROUTABLE].integer != 0,
+                      row[PENDING_DUE].integer},
+            .expires_at = row[PENDING_EXPIRES_AT].integer,
+            .sender = row[PENDING_SENDER].bytes,
+            .envelope = row[PENDING_ENVELOPE].bytes,
         };
     }
 }
 
 static void defer(struct backend *backend, struct message_id id, struct pending_place place)
 {
-    rows_write(backend, SQL_PENDING_DEFER,
-               ROW(ID(id), NUMBER(place.priority), NUMBER(place.unroutable), NUMBER(place.due)));
+    rows_write(
+        backend, SQL_PENDING_DEFER,
+        ROW([PENDING_ID] = ID(id), [PENDING_PRIORITY] = NUMBER(place.priority),
+            [PENDING_UNROUTABLE] = NUMBER(place.unroutable), [PENDING_DUE] = NUMBER(place.due)));
 }
 
 static void complete_pending(struct backend *backend, struct message_id id)
@@ -42,11 +48,13 @@ static void quarantine(struct backend *backend, struct message_id id)
     struct pending_messages found = {0};
     read_pending(backend, (struct message_ids){&id, 1}, &arena, &found);
     EACH(message, found)
-        rows_write(backend, SQL_QUARANTINE_ADD, ROW(ID(id), DATA(message->envelope)));
+        rows_write(backend, SQL_QUARANTINE_ADD,
+                   ROW([QUARANTINE_ID] = ID(id), [QUARANTINE_ENVELOPE] = DATA(message->envelope)));
     complete_pending(backend, id);
     arena_free(&arena);
 }
 
+/* These lists select a time and then the id. */
 static void add_positions(struct result result, struct arena *arena, struct positions *found)
 {
     EACH_RESULT(row, result)
@@ -81,14 +89,15 @@ static void list_pending(struct backend *backend, struct message_id after, size_
 static void remember(struct backend *backend, const struct pending_note *note)
 {
     rows_write(backend, SQL_NOTE_WRITE,
-               ROW(DATA(note->key), DATA(note->value), NUMBER(note->expires_at)));
+               ROW([NOTE_KEY] = DATA(note->key), [NOTE_VALUE] = DATA(note->value),
+                   [NOTE_EXPIRES_AT] = NUMBER(note->expires_at)));
 }
 
 static void add_notes(struct result result, struct arena *arena, struct pending_notes *found)
 {
     EACH_RESULT(row, result)
-        *ARRAY_ADD(arena, *found) =
-            (struct pending_note){row[0].bytes, row[1].bytes, row[2].integer};
+        *ARRAY_ADD(arena, *found) = (struct pending_note){
+            row[NOTE_KEY].bytes, row[NOTE_VALUE].bytes, row[NOTE_EXPIRES_AT].integer};
 }
 
 static void recall(struct backend *backend, const struct bytes *keys, size_t count,

@@ -1,12 +1,13 @@
 #include "backends/receipts.h"
+#include "backends/sql/correlation_set.h"
 #include "backends/sql/rows.h"
 
 static void write_status(struct backend *backend, enum sql_statement statement,
                          const struct status_record *status)
 {
-    rows_write(
-        backend, statement,
-        ROW(ID(status->id), NUMBER(status->finished), NUMBER(status->due), DATA(status->content)));
+    rows_write(backend, statement,
+               ROW([STATUS_ID] = ID(status->id), [STATUS_FINISHED] = NUMBER(status->finished),
+                   [STATUS_DUE] = NUMBER(status->due), [STATUS_CONTENT] = DATA(status->content)));
 }
 
 static void add_status(struct backend *backend, const struct status_record *status)
@@ -28,7 +29,8 @@ static void add_statuses(struct result result, struct arena *arena, struct statu
 {
     EACH_RESULT(row, result) {
         *ARRAY_ADD(arena, *found) =
-            (struct status_record){row[0].id, row[1].integer != 0, row[2].integer, row[3].bytes};
+            (struct status_record){row[STATUS_ID].id, row[STATUS_FINISHED].integer != 0,
+                                   row[STATUS_DUE].integer, row[STATUS_CONTENT].bytes};
     }
 }
 
@@ -49,12 +51,16 @@ static void list_statuses(struct backend *backend, bool finished, struct positio
 
 static void correlate(struct backend *backend, const struct correlation *correlation)
 {
-    rows_write(backend, SQL_CORRELATION_ADD, ROW(NUMBER(correlation->key), ID(correlation->id)));
+    rows_write(
+        backend, SQL_CORRELATION_ADD,
+        ROW([CORRELATION_KEY] = NUMBER(correlation->key), [CORRELATION_ID] = ID(correlation->id)));
 }
 
 static void uncorrelate(struct backend *backend, const struct correlation *correlation)
 {
-    rows_write(backend, SQL_CORRELATION_REMOVE, ROW(NUMBER(correlation->key), ID(correlation->id)));
+    rows_write(
+        backend, SQL_CORRELATION_REMOVE,
+        ROW([CORRELATION_KEY] = NUMBER(correlation->key), [CORRELATION_ID] = ID(correlation->id)));
 }
 
 static void resolve_ranges(struct backend *backend, struct key_ranges ranges, struct arena *arena,
@@ -62,7 +68,7 @@ static void resolve_ranges(struct backend *backend, struct key_ranges ranges, st
 {
     struct result result = rows_look_up_ranges(backend, SQL_CORRELATION_FIND, ranges, arena);
     EACH_RESULT(row, result)
-        *ARRAY_ADD(arena, *found) = (struct correlation){(uint64_t)row[0].integer, row[1].id};
+        *ARRAY_ADD(arena, *found) = correlation_of(row);
 }
 
 static void resolve(struct backend *backend, const uint64_t *keys, size_t count,
@@ -77,7 +83,8 @@ static void resolve(struct backend *backend, const uint64_t *keys, size_t count,
 static void hold_unmatched(struct backend *backend, const struct unmatched_receipt *receipt)
 {
     rows_write(backend, SQL_UNMATCHED_ADD,
-               ROW(ID(receipt->id), NUMBER(receipt->key), DATA(receipt->content)));
+               ROW([UNMATCHED_ID] = ID(receipt->id), [UNMATCHED_KEY] = NUMBER(receipt->key),
+                   [UNMATCHED_CONTENT] = DATA(receipt->content)));
 }
 
 static void remove_unmatched(struct backend *backend, struct message_id id)
@@ -90,7 +97,8 @@ static void add_unmatched(struct result result, struct arena *arena,
 {
     EACH_RESULT(row, result)
         *ARRAY_ADD(arena, *found) =
-            (struct unmatched_receipt){row[0].id, (uint64_t)row[1].integer, row[2].bytes};
+            (struct unmatched_receipt){row[UNMATCHED_ID].id, (uint64_t)row[UNMATCHED_KEY].integer,
+                                       row[UNMATCHED_CONTENT].bytes};
 }
 
 static void find_unmatched(struct backend *backend, struct key_ranges ranges, struct arena *arena,
@@ -110,8 +118,9 @@ static void write_item(struct backend *backend, enum sql_statement statement,
                        const struct outbox_record *item)
 {
     rows_write(backend, statement,
-               ROW(ID(item->id), DATA(item->endpoint), NUMBER(item->due), NUMBER(item->attempts),
-                   DATA(item->content)));
+               ROW([OUTBOX_ID] = ID(item->id), [OUTBOX_ENDPOINT] = DATA(item->endpoint),
+                   [OUTBOX_DUE] = NUMBER(item->due), [OUTBOX_ATTEMPTS] = NUMBER(item->attempts),
+                   [OUTBOX_CONTENT] = DATA(item->content)));
 }
 
 static void post(struct backend *backend, const struct outbox_record *item)
@@ -132,8 +141,9 @@ static void settle(struct backend *backend, struct message_id id)
 static void add_items(struct result result, struct arena *arena, struct outbox_records *found)
 {
     EACH_RESULT(row, result) {
-        *ARRAY_ADD(arena, *found) = (struct outbox_record){row[0].id, row[1].bytes, row[2].integer,
-                                                           (uint32_t)row[3].integer, row[4].bytes};
+        *ARRAY_ADD(arena, *found) = (struct outbox_record){
+            row[OUTBOX_ID].id, row[OUTBOX_ENDPOINT].bytes, row[OUTBOX_DUE].integer,
+            (uint32_t)row[OUTBOX_ATTEMPTS].integer, row[OUTBOX_CONTENT].bytes};
     }
 }
 

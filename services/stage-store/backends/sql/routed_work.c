@@ -16,28 +16,32 @@ static void write_work(struct backend *backend, enum sql_statement statement,
     uint32_t returns = MIN(work->returns, (uint32_t)RETURNS) | (work->begun ? BEGUN : 0) |
                        (work->in_doubt ? IN_DOUBT : 0);
     rows_write(backend, statement,
-               ROW(ID(work->id), NUMBER(work->slot), DATA(lane->destination), DATA(lane->pool),
-                   NUMBER(lane->state), NUMBER(lane->priority), NUMBER(work->due),
-                   NUMBER(work->generation), NUMBER(work->attempts), NUMBER(returns),
-                   NUMBER(work->slot_count), NUMBER(work->reports), DATA(work->envelope)));
+               ROW([WORK_ID] = ID(work->id), [WORK_SLOT] = NUMBER(work->slot),
+                   [WORK_DESTINATION] = DATA(lane->destination), [WORK_POOL] = DATA(lane->pool),
+                   [WORK_STATE] = NUMBER(lane->state), [WORK_PRIORITY] = NUMBER(lane->priority),
+                   [WORK_DUE] = NUMBER(work->due), [WORK_GENERATION] = NUMBER(work->generation),
+                   [WORK_ATTEMPTS] = NUMBER(work->attempts), [WORK_RETURNS] = NUMBER(returns),
+                   [WORK_SLOT_COUNT] = NUMBER(work->slot_count),
+                   [WORK_REPORTS] = NUMBER(work->reports), [WORK_ENVELOPE] = DATA(work->envelope)));
 }
 
 static void add_works(struct result result, struct arena *arena, struct works *found)
 {
     EACH_RESULT(row, result) {
         *ARRAY_ADD(arena, *found) = (struct work){
-            .id = row[0].id,
-            .slot = (uint32_t)row[1].integer,
-            .lane = {row[2].bytes, row[3].bytes, (uint8_t)row[4].integer, (uint8_t)row[5].integer},
-            .due = row[6].integer,
-            .generation = (uint32_t)row[7].integer,
-            .attempts = (uint32_t)row[8].integer,
-            .begun = (row[9].integer & BEGUN) != 0,
-            .in_doubt = (row[9].integer & IN_DOUBT) != 0,
-            .returns = (uint32_t)row[9].integer & RETURNS,
-            .slot_count = (uint32_t)row[10].integer,
-            .reports = row[11].integer != 0,
-            .envelope = row[12].bytes,
+            .id = row[WORK_ID].id,
+            .slot = (uint32_t)row[WORK_SLOT].integer,
+            .lane = {row[WORK_DESTINATION].bytes, row[WORK_POOL].bytes,
+                     (uint8_t)row[WORK_STATE].integer, (uint8_t)row[WORK_PRIORITY].integer},
+            .due = row[WORK_DUE].integer,
+            .generation = (uint32_t)row[WORK_GENERATION].integer,
+            .attempts = (uint32_t)row[WORK_ATTEMPTS].integer,
+            .begun = (row[WORK_RETURNS].integer & BEGUN) != 0,
+            .in_doubt = (row[WORK_RETURNS].integer & IN_DOUBT) != 0,
+            .returns = (uint32_t)row[WORK_RETURNS].integer & RETURNS,
+            .slot_count = (uint32_t)row[WORK_SLOT_COUNT].integer,
+            .reports = row[WORK_REPORTS].integer != 0,
+            .envelope = row[WORK_ENVELOPE].bytes,
         };
     }
 }
@@ -69,7 +73,7 @@ static void transfer(struct backend *backend, const struct work *work)
 
 static void complete_work(struct backend *backend, struct message_id id, uint32_t slot)
 {
-    rows_write(backend, SQL_WORK_COMPLETE, ROW(ID(id), NUMBER(slot)));
+    rows_write(backend, SQL_WORK_COMPLETE, ROW([WORK_ID] = ID(id), [WORK_SLOT] = NUMBER(slot)));
 }
 
 const struct routed_work_interface sql_routed_work = {

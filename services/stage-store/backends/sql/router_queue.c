@@ -3,7 +3,9 @@
 
 static void select_message(struct backend *backend, const struct selection *selection)
 {
-    rows_write(backend, SQL_SELECTION_ADD, ROW(ID(selection->id), NUMBER(selection->priority)));
+    rows_write(backend, SQL_SELECTION_ADD,
+               ROW([SELECTION_ID] = ID(selection->id), [SELECTION_PRIORITY] =
+                                                           NUMBER(selection->priority)));
 }
 
 static void restore(struct backend *backend, struct message_id after, size_t limit,
@@ -12,7 +14,8 @@ static void restore(struct backend *backend, struct message_id after, size_t lim
     struct result result =
         rows_list(backend, SQL_SELECTION_LIST, ROW(ID(after), NUMBER(limit)), arena);
     EACH_RESULT(row, result)
-        *ARRAY_ADD(arena, *found) = (struct selection){row[0].id, (uint8_t)row[1].integer};
+        *ARRAY_ADD(arena, *found) =
+            (struct selection){row[SELECTION_ID].id, (uint8_t)row[SELECTION_PRIORITY].integer};
 }
 
 static void forget(struct backend *backend, struct message_id id)

@@ -2,13 +2,6 @@
 
 #include "backends/sql/journal.h"
 
-const struct sql_shape sql_shapes[SQL_STATEMENT_COUNT] = {
-#define SHAPE(name, table, kind, key_size, parameters, results) \
-    {#name, TABLE_##table, SQL_##kind, key_size, parameters, results},
-    SQL_STATEMENTS(SHAPE)
-#undef SHAPE
-};
-
 void rows_write(struct backend *backend, enum sql_statement statement, const union sql_value *row)
 {
     struct sql_engine *engine = CONTAINER_OF(backend, struct sql_engine, backend);
@@ -20,7 +13,7 @@ static struct result read_rows(struct backend *backend, enum sql_statement state
                                struct sql_rows parameters, struct arena *arena)
 {
     struct sql_engine *engine = CONTAINER_OF(backend, struct sql_engine, backend);
-    struct result result = {.width = strlen(sql_shapes[statement].results)};
+    struct result result = {.width = sql_shapes[statement].selected.count};
     if (backend->failure.kind == ERROR_NONE && parameters.count > 0)
         result.rows = journal_read(engine, statement, parameters, arena);
     if (backend->failure.kind != ERROR_NONE)
@@ -62,26 +55,4 @@ struct result rows_look_up_ids(struct backend *backend, enum sql_statement state
                                struct message_ids ids, struct arena *arena)
 {
     return rows_look_up(backend, statement, ids.items, sizeof(*ids.items), ids.count, arena);
-}
-
-struct key_range key_range_of(struct sql_rows ranges, size_t index)
-{
-    const union sql_value *row = &ranges.values[3 * index];
-    return (struct key_range){(uint64_t)row[0].integer, (uint64_t)row[1].integer,
-                              (size_t)row[2].integer};
-}
-
-struct sql_rows correlation_rows(struct sql_rows rows, struct correlations more,
-                                 struct arena *arena)
-{
-    struct sql_rows all = {ARENA_NEW(arena, union sql_value, 2 * (rows.count + more.count)),
-                           rows.count + more.count};
-    union sql_value *value = all.values;
-    for (size_t i = 0; i < 2 * rows.count; i++)
-        *value++ = rows.values[i];
-    EACH(correlation, more) {
-        value++->integer = (int64_t)correlation->key;
-        value++->id = correlation->id;
-    }
-    return all;
 }

@@ -6,6 +6,7 @@
 
 #include "backends/receipts.h"
 #include "backends/sql/sql.h"
+#include "backends/sql/tables.h"
 
 /* clang-format off */
 #define ID(value) {.id = (value)}
@@ -37,8 +38,3 @@ struct result rows_look_up_ranges(struct backend *backend, enum sql_statement st
                                   struct key_ranges ranges, struct arena *arena);
 struct result rows_look_up_ids(struct backend *backend, enum sql_statement statement,
                                struct message_ids ids, struct arena *arena);
-
-/* For those who answer a look-up of ranges: one of its ranges, and `rows` followed by `more`. */
-struct key_range key_range_of(struct sql_rows ranges, size_t index);
-struct sql_rows correlation_rows(struct sql_rows rows, struct correlations more,
-                                 struct arena *arena);

@@ -1,10 +1,12 @@
 /*
  * What the file and postgresql backends share: the stage interfaces in terms of statements on rows
- * of values. An engine supplies each statement's text, and runs it.
+ * of values. tables.h and statements.h declare them, and an engine words each in SQL and runs it.
  */
 #pragma once
 
 #include "backends/backend.h"
+#include "backends/sql/statements.h"
+#include "backends/sql/value.h"
 
 /* The numbers of these two enums are stored in the journal. */
 enum sql_table {
@@ -23,102 +25,72 @@ enum sql_table {
 };
 
 enum sql_kind {
-    SQL_INSERT,
-    SQL_UPSERT,
-    SQL_UPDATE,
-    SQL_DELETE,
-    SQL_LOOKUP, /* takes many rows, each a key or a key_range, and finds what matches any */
-    SQL_LIST,   /* takes one row */
+    SQL_INSERT, /* takes every column */
+    SQL_UPSERT, /* takes every column */
+    SQL_UPDATE, /* takes all but the fixed columns */
+    SQL_DELETE, /* takes the key */
+    SQL_LOOKUP, /* takes many values of the first column, and finds what matches any */
+    SQL_LIST,   /* takes the lane, the position to start after, the bound, and the limit */
 };
 
-/*
- * Every statement: its name, table and kind, how many leading parameters are the key of the row
- * that it writes, and the types of its parameters and of its result's columns, a letter each:
- *
- *   d  a message id      i  a 64-bit integer      s  a small integer (32 bits, unsigned)
- *   f  a flag            b  bytes
- *
- * Each stage's file in this folder shows what the columns are. A list's last parameter is its
- * limit.
- */
-/* clang-format off */
-#define SQL_STATEMENTS(X)                                                          \
-    X(PENDING_ADMIT,          PENDING,      INSERT, 1, "dsfiibb",     "")            \
-    X(PENDING_READ,           PENDING,      LOOKUP, 0, "d",           "dsfiibb")     \
-    X(PENDING_DEFER,          PENDING,      UPDATE, 1, "dsfi",        "")            \
-    X(PENDING_COMPLETE,       PENDING,      DELETE, 1, "d",           "")            \
-    X(PENDING_LIST_SCHEDULED, PENDING,      LIST,   0, "sfidi",       "id")          \
-    X(PENDING_LIST_EXPIRED,   PENDING,      LIST,   0, "idii",        "id")          \
-    X(PENDING_LIST,           PENDING,      LIST,   0, "di",          "d")           \
-    X(QUARANTINE_ADD,         QUARANTINE,   UPSERT, 1, "db",          "")            \
-    X(NOTE_WRITE,             NOTES,        UPSERT, 1, "bbi",         "")            \
-    X(NOTE_READ,              NOTES,        LOOKUP, 0, "b",           "bbi")         \
-    X(NOTE_REMOVE,            NOTES,        DELETE, 1, "b",           "")            \
-    X(NOTE_LIST_EXPIRED,      NOTES,        LIST,   0, "ii",          "b")           \
-    X(NOTE_LIST,              NOTES,        LIST,   0, "bi",          "bbi")         \
-    X(SELECTION_ADD,          ROUTER_QUEUE, INSERT, 1, "ds",          "")            \
-    X(SELECTION_LIST,         ROUTER_QUEUE, LIST,   0, "di",          "ds")          \
-    X(SELECTION_REMOVE,       ROUTER_QUEUE, DELETE, 1, "d",           "")            \
-    X(WORK_RECORD,            ROUTED_WORK,  INSERT, 2, "dsbbssissssfb", "")          \
-    X(WORK_READ,              ROUTED_WORK,  LOOKUP, 0, "d",           "dsbbssissssfb") \
-    X(WORK_LIST,              ROUTED_WORK,  LIST,   0, "bbssidsi",    "dsbbssissssfb") \
-    X(WORK_TRANSFER,          ROUTED_WORK,  UPDATE, 2, "dsbbssisss",  "")            \
-    X(WORK_COMPLETE,          ROUTED_WORK,  DELETE, 2, "ds",          "")            \
-    X(STATUS_ADD,             STATUSES,     INSERT, 1, "dfib",        "")            \
-    X(STATUS_UPDATE,          STATUSES,     UPDATE, 1, "dfib",        "")            \
-    X(STATUS_REMOVE,          STATUSES,     DELETE, 1, "d",           "")            \
-    X(STATUS_READ,            STATUSES,     LOOKUP, 0, "d",           "dfib")        \
-    X(STATUS_LIST,            STATUSES,     LIST,   0, "fidii",       "dfib")        \
-    X(CORRELATION_ADD,        CORRELATIONS, INSERT, 2, "id",          "")            \
-    X(CORRELATION_REMOVE,     CORRELATIONS, DELETE, 2, "id",          "")            \
-    X(CORRELATION_FIND,       CORRELATIONS, LOOKUP, 0, "iii",         "id")          \
-    X(UNMATCHED_ADD,          UNMATCHED,    INSERT, 1, "dib",         "")            \
-    X(UNMATCHED_REMOVE,       UNMATCHED,    DELETE, 1, "d",           "")            \
-    X(UNMATCHED_FIND,         UNMATCHED,    LOOKUP, 0, "iii",         "dib")         \
-    X(UNMATCHED_LIST,         UNMATCHED,    LIST,   0, "di",          "dib")         \
-    X(OUTBOX_ADD,             OUTBOX,       INSERT, 1, "dbisb",       "")            \
-    X(OUTBOX_UPDATE,          OUTBOX,       UPDATE, 1, "dbisb",       "")            \
-    X(OUTBOX_REMOVE,          OUTBOX,       DELETE, 1, "d",           "")            \
-    X(OUTBOX_READ,            OUTBOX,       LOOKUP, 0, "d",           "dbisb")       \
-    X(OUTBOX_LIST,            OUTBOX,       LIST,   0, "bidi",        "dbisb")       \
-    X(JOURNAL_ADD,            JOURNAL,      INSERT, 1, "ib",          "")            \
-    X(JOURNAL_REMOVE,         JOURNAL,      DELETE, 1, "i",           "")            \
-    X(JOURNAL_LIST,           JOURNAL,      LIST,   0, "ii",          "ib")          \
-    X(LEDGER_WRITE,           LEDGER,       UPSERT, 1, "bib",         "")            \
-    X(LEDGER_ERASE,           LEDGER,       DELETE, 1, "b",           "")            \
-    X(LEDGER_LIST,            LEDGER,       LIST,   0, "i",           "bib")
-
-enum sql_statement {
-#define SQL_STATEMENT_CONSTANT(name, table, kind, key_size, parameters, results) SQL_##name,
-    SQL_STATEMENTS(SQL_STATEMENT_CONSTANT)
-#undef SQL_STATEMENT_CONSTANT
-    SQL_STATEMENT_COUNT
+enum {
+    SQL_MOST_COLUMNS = 16,
 };
-/* clang-format on */
+
+/* In the order in which they come in a table. */
+enum sql_role {
+    ROLE_KEY,
+    ROLE_VALUE,
+    ROLE_FIXED,
+};
+
+/* A table, as tables.h declares it. */
+struct sql_layout {
+    const char *name;
+    bool journalled;
+    struct sql_column {
+        const char *name; /* NULL after the last */
+        char type;        /* enum sql_type */
+        enum sql_role role;
+    } columns[SQL_MOST_COLUMNS + 1];
+};
+
+/* Some columns of one table, by the constants of tables.h. */
+struct sql_columns {
+    uint8_t items[SQL_MOST_COLUMNS];
+    size_t count;
+};
 
 struct sql_shape {
+    /* What statements.h declares. */
     const char *name;
     enum sql_table table;
     enum sql_kind kind;
-    size_t key_size;
-    const char *parameters;
-    const char *results;
+    const char *index;           /* that a read uses; NULL for the table's key */
+    struct sql_columns lane;     /* a list finds the rows that have given values in these */
+    struct sql_columns order;    /* a row's values in these are its position */
+    struct sql_columns selected; /* what a read returns; every column unless it is declared */
+    bool from_start;             /* the list takes no position */
+    bool bounded;                /* the list takes the last value of the first `order` column */
+    bool ranged;                 /* the look-up takes key_ranges of the first `order` column */
+    struct {
+        uint8_t column; /* if not 0, a row is in no lane while this column has the value */
+        int64_t value;
+    } unlisted;
+
+    /* What follows from that and from the table. */
+    struct sql_columns key;                /* the table's, which are a write's first parameters */
+    struct sql_columns written;            /* all of a write's parameters */
+    char parameters[SQL_MOST_COLUMNS + 1]; /* their types, as a string */
+    char results[SQL_MOST_COLUMNS + 1];    /* the types of `selected` */
+    size_t parameter_count;
 };
 
-extern const struct sql_shape sql_shapes[SQL_STATEMENT_COUNT];
+extern const struct sql_layout sql_layouts[TABLE_COUNT];
+extern const struct sql_shape *const sql_shapes; /* by enum sql_statement */
 
-/* The shape says which member counts. There are no NULLs: unset bytes are stored as empty. */
-union sql_value {
-    int64_t integer; /* i, s and f */
-    struct message_id id;
-    struct bytes bytes;
-};
-
-/* Row after row, each as wide as its statement's parameters or results. */
-struct sql_rows {
-    union sql_value *values;
-    size_t count;
-};
+/* The table's one write of that kind, or SQL_STATEMENT_COUNT if it has none. */
+enum sql_statement sql_write_of(enum sql_table table, enum sql_kind kind);
 
 /* The start of an engine's state. Neither function is called once the transaction has failed. */
 struct sql_engine {

@@ -1,4 +1,4 @@
-#include "backends/sql/young.h"
+#include "backends/sql/journal_rows.h"
 
 #include "base/collections.h"
 
@@ -6,44 +6,34 @@ enum {
     BUCKET_COUNT = 8192,
 };
 
-int sql_value_compare(char type, const union sql_value *a, const union sql_value *b)
-{
-    if (type == 'd')
-        return message_id_compare(a->id, b->id);
-    return type == 'b' ? bytes_compare(a->bytes, b->bytes) : COMPARE(a->integer, b->integer);
-}
-
 /* A key's columns are ids and integers. */
 static bool are_equal(char type, const union sql_value *a, const union sql_value *b)
 {
-    return type == 'd' ? message_id_equal(a->id, b->id) : a->integer == b->integer;
+    return type == SQL_ID ? message_id_equal(a->id, b->id) : a->integer == b->integer;
 }
 
-static bool holds_correlations(const struct young_table *table)
+static bool holds_correlations(const struct journal_rows *table)
 {
     return table->shape->table == TABLE_CORRELATIONS;
 }
 
-static struct correlation correlation_of(const union sql_value *row)
-{
-    return (struct correlation){(uint64_t)row[0].integer, row[1].id};
-}
-
 /* Every other table's first column is an id. */
-static struct young_row **bucket_of(const struct young_table *table, const union sql_value *row)
+static struct journal_row **bucket_of(const struct journal_rows *table, const union sql_value *row)
 {
-    uint64_t hash = holds_correlations(table)
-                        ? message_id_hash(&row[1].id) + (uint64_t)row[0].integer
-                        : message_id_hash(&row[0].id);
+    uint64_t hash = holds_correlations(table) ? message_id_hash(&row[CORRELATION_ID].id) +
+                                                    (uint64_t)row[CORRELATION_KEY].integer
+                                              : message_id_hash(&row[0].id);
     return &table->buckets[hash % BUCKET_COUNT];
 }
 
-struct young_row *young_find(const struct young_table *table, const union sql_value *values,
-                             size_t count, const struct young_row *previous)
+struct journal_row *journal_rows_find(const struct journal_rows *table,
+                                      const union sql_value *values, size_t count,
+                                      const struct journal_row *previous)
 {
     if (table->count == 0)
         return NULL;
-    struct young_row *row = previous != NULL ? previous->next_in_bucket : *bucket_of(table, values);
+    struct journal_row *row =
+        previous != NULL ? previous->next_in_bucket : *bucket_of(table, values);
     for (; row != NULL; row = row->next_in_bucket) {
         size_t same = 0;
         while (same < count &&
@@ -56,23 +46,23 @@ struct young_row *young_find(const struct young_table *table, const union sql_va
 }
 
 /* The first `count` columns are `values`, and the rest those of `rest`. */
-static void insert(struct young_table *table, const union sql_value *values, size_t count,
+static void insert(struct journal_rows *table, const union sql_value *values, size_t count,
                    const union sql_value *rest)
 {
     const char *types = table->shape->parameters;
-    size_t width = strlen(types);
+    size_t width = table->shape->parameter_count;
     size_t bytes = 0;
     for (size_t i = 0; i < width; i++)
-        bytes += types[i] == 'b' ? (i < count ? values : rest)[i].bytes.size : 0;
+        bytes += types[i] == SQL_BYTES ? (i < count ? values : rest)[i].bytes.size : 0;
 
-    struct young_row *row =
+    struct journal_row *row =
         memory_resize(NULL, 1, sizeof(*row) + width * sizeof(union sql_value) + bytes);
     row->bytes = bytes;
     uint8_t *tail = (uint8_t *)&row->values[width];
     for (size_t i = 0; i < width; i++) {
         union sql_value *value = &row->values[i];
         *value = (i < count ? values : rest)[i];
-        if (types[i] != 'b')
+        if (types[i] != SQL_BYTES)
             continue;
         if (value->bytes.size > 0)
             memcpy(tail, value->bytes.data, value->bytes.size);
@@ -95,9 +85,9 @@ static void insert(struct young_table *table, const union sql_value *values, siz
     table->bytes += bytes;
 }
 
-static void discard(struct young_table *table, struct young_row *row)
+static void discard(struct journal_rows *table, struct journal_row *row)
 {
-    struct young_row **link = bucket_of(table, row->values);
+    struct journal_row **link = bucket_of(table, row->values);
     while (*link != row)
         link = &(*link)->next_in_bucket;
     *link = row->next_in_bucket;
@@ -109,10 +99,10 @@ static void discard(struct young_table *table, struct young_row *row)
     free(row);
 }
 
-bool young_apply(struct young_table *table, enum sql_kind kind, const union sql_value *row,
-                 size_t count)
+bool journal_rows_apply(struct journal_rows *table, enum sql_kind kind, const union sql_value *row,
+                        size_t count)
 {
-    struct young_row *old = young_find(table, row, table->shape->key_size, NULL);
+    struct journal_row *old = journal_rows_find(table, row, table->shape->key.count, NULL);
     if ((old == NULL) != (kind == SQL_INSERT))
         return false;
     if (kind != SQL_DELETE)
@@ -122,11 +112,11 @@ bool young_apply(struct young_table *table, enum sql_kind kind, const union sql_
     return true;
 }
 
-void young_clear(struct young_table *table)
+void journal_rows_clear(struct journal_rows *table)
 {
     if (table->count == 0)
         return;
-    struct young_row *row, *next;
+    struct journal_row *row, *next;
     DL_FOREACH_SAFE(table->rows, row, next)
         free(row);
     table->rows = NULL;
@@ -135,9 +125,9 @@ void young_clear(struct young_table *table)
     memset(table->buckets, 0, BUCKET_COUNT * sizeof(*table->buckets));
 }
 
-void young_free(struct young_table *table)
+void journal_rows_free(struct journal_rows *table)
 {
-    young_clear(table);
+    journal_rows_clear(table);
     correlation_set_clear(&table->correlations);
     free(table->buckets);
 }
