@@ -8,6 +8,7 @@
 enum {
     MOST_PARKED = 256, /* of each priority */
     MOST_SUSPECTS = 256,
+    FRESH_PER_REFUSED = 9, /* parts */
 };
 
 /* Lists */
@@ -41,6 +42,11 @@ static bool is_older(const struct work *a, const struct work *b)
     return message_id_compare(a->key.id, b->key.id) < 0;
 }
 
+static bool arrived_earlier(const struct work *a, const struct work *b)
+{
+    return a->arrival < b->arrival;
+}
+
 /* Every suspect has its turn before any has another, so that each can be compared with the rest. */
 static bool is_less_tried(const struct work *a, const struct work *b)
 {
@@ -63,13 +69,18 @@ static void insert(struct work_list *list, struct work *work,
 /* Placing */
 
 /* It waits in the store for trouble that is not its own, so that must not use up its validity. */
+static void put_off(struct backlog *backlog, struct work *work, int64_t until, int64_t now)
+{
+    int64_t longest = work_lifetime(work, now) / 2 + 1;
+    work_delay(work, MIN(until - now, longest), now);
+    append(&backlog->returning, work);
+}
+
 static void defer(struct backlog *backlog, struct work *work, int64_t now)
 {
     struct deferral deferral = triage_defer(&backlog->triage, &work->standing, now);
-    int64_t longest = work_lifetime(work, now) / 2 + 1;
-    work_delay(work, MIN(deferral.until - now, longest), now);
     work->reroute |= deferral.reroute;
-    append(&backlog->returning, work);
+    put_off(backlog, work, deferral.until, now);
 }
 
 static void park(struct backlog *backlog, struct work *work, int64_t until, int64_t now)
@@ -79,7 +90,7 @@ static void park(struct backlog *backlog, struct work *work, int64_t until, int6
         defer(backlog, work, now);
         return;
     }
-    insert(parked, work, is_older);
+    insert(parked, work, arrived_earlier);
     backlog->parked_until = MIN(backlog->parked_until, until);
 }
 
@@ -89,6 +100,37 @@ static void add_suspect(struct backlog *backlog, struct work *work, int64_t now)
         defer(backlog, work, now);
     else
         insert(&backlog->suspects, work, is_less_tried);
+}
+
+/*
+ * Under a rate, each hopeless retry takes the place of a message that would have been accepted. One
+ * refusal is enough to be thought hopeless where the trouble has proved to be the messages' own.
+ */
+static bool is_rationed(const struct backlog *backlog, const struct work *work, int64_t now)
+{
+    if (backlog->rate == 0)
+        return false;
+    return work->tries.refusals > 1 || work->tries.waits > 0 ||
+           (work->standing.known && breaker_is_patient(&backlog->triage.link.breaker, now));
+}
+
+/* A second's worth wait here. The others come due at the rate, so that claims get past them. */
+static void add_refused(struct backlog *backlog, struct work *work, int64_t now)
+{
+    if ((double)backlog->refused.count < backlog->rate) {
+        append(&backlog->refused, work);
+        return;
+    }
+    double *until = &backlog->refused_until;
+    *until = MAX(*until + (double)SECOND / backlog->rate, (double)(now + SECOND));
+    put_off(backlog, work, (int64_t)*until, now);
+}
+
+/* In the store's order, or old retries could overtake new work for ever. A search goes by age. */
+static void add_fresh(struct backlog *backlog, struct work *work)
+{
+    bool searching = backlog->triage.jam.active || breaker_is_down(&backlog->triage.link.breaker);
+    insert(&backlog->fresh[work->standing.priority], work, searching ? is_older : arrived_earlier);
 }
 
 /* Puts the work where its state says that it belongs. While it only awaits responses: nowhere. */
@@ -115,8 +157,10 @@ static void place(struct backlog *backlog, struct work *work, int64_t now)
         add_suspect(backlog, work, now);
     else if (work_uncommitted(work) > 0)
         append(&backlog->begun, work);
+    else if (is_rationed(backlog, work, now))
+        add_refused(backlog, work, now);
     else
-        insert(&backlog->fresh[work->standing.priority], work, is_older);
+        add_fresh(backlog, work);
 }
 
 /* Returns false, and moves the work, if it cannot go now in the way that its list would send it. */
@@ -166,6 +210,7 @@ void backlog_add(struct backlog *backlog, const struct rpc_work *claimed, int64_
     /* The claim overtook the answer to the release. */
     if (earlier != NULL)
         backlog_forget(backlog, earlier->key);
+    work->arrival = ++backlog->arrivals;
     HASH_ADD_ID(backlog->held, key, work);
     place(backlog, work, now);
 }
@@ -254,7 +299,12 @@ static struct work *candidate(const struct backlog *backlog, bool may_begin)
         work = least_suspicious(backlog);
     if (work == NULL)
         work = backlog->begun.first;
-    return work == NULL && may_begin ? most_urgent(backlog) : work;
+    if (work != NULL || !may_begin)
+        return work;
+    work = most_urgent(backlog);
+    return backlog->refused.first != NULL && (work == NULL || backlog->owed == 0)
+               ? backlog->refused.first
+               : work;
 }
 
 struct work *backlog_next(struct backlog *backlog, bool may_begin, int64_t now)
@@ -274,6 +324,34 @@ struct work *backlog_next_suspect(struct backlog *backlog, bool may_begin, int64
         if ((may_begin || work_uncommitted(work) > 0) && clear_to_send(backlog, work, now))
             return work;
     return NULL;
+}
+
+/*
+ * Among equals it is the newest, which has the least to do with what has stalled. Only a sender
+ * that is being answered keeps its order.
+ */
+struct work *backlog_likeliest(struct backlog *backlog, enum prospect *prospect, int64_t now)
+{
+    while (backlog->parked_until <= now && unpark_one(backlog, true, now))
+        continue;
+    struct work *best = NULL;
+    *prospect = PROSPECT_NONE;
+    for (size_t priority = PRIORITY_COUNT; priority-- > 0;) {
+        struct work *work, *following;
+        DL_FOREACH_SAFE(backlog->fresh[priority].first, work, following) {
+            enum prospect its = triage_prospect(&backlog->triage, &work->standing, now);
+            if (work_lifetime(work, now) <= 0) {
+                place(backlog, work, now);
+            } else if (its < *prospect ||
+                       (its == *prospect && best != NULL && best->list == work->list)) {
+                *prospect = its;
+                best = work;
+            }
+            if (*prospect == PROSPECT_CLEAR && backlog->triage.jam.credit > 0)
+                return best;
+        }
+    }
+    return best;
 }
 
 /* Sending */
@@ -334,6 +412,12 @@ struct part *backlog_send(struct backlog *backlog, struct work *work, int64_t no
 
     part->state = PART_IN_FLIGHT;
     part->flight = triage_sent(&backlog->triage, &work->standing, now);
+    if (work->list == &backlog->refused)
+        backlog->owed = most_urgent(backlog) != NULL
+                            ? FRESH_PER_REFUSED * (work->part_count - work->accepted)
+                            : 0;
+    else
+        backlog->owed -= backlog->owed > 0;
     work->in_flight++;
     backlog->in_flight++;
     backlog->uncommitted++;
@@ -351,11 +435,53 @@ void backlog_land(struct backlog *backlog, struct part *part, bool accepted, int
     work->in_flight--;
     work->accepted += accepted;
     backlog->in_flight--;
+    backlog->stalled -= part->flight.stalled;
     backlog->uncommitted -= !accepted;
     place(backlog, work, now);
 }
 
+void backlog_note_stalls(struct backlog *backlog, int64_t now)
+{
+    int64_t sent_by = now - triage_stall_time(&backlog->triage);
+    for (struct work *work = backlog->held; work != NULL; work = work->hh.next) {
+        bool told = false; /* a message counts once, however many parts it has */
+        for (size_t i = 0; i < work->part_count && work->in_flight > 0; i++) {
+            struct flight *flight = &work->parts[i].flight;
+            if (work->parts[i].state != PART_IN_FLIGHT || flight->sent_at > sent_by)
+                continue;
+            if (!flight->stalled && !told)
+                triage_stalled(&backlog->triage, &work->standing, *flight, now);
+            backlog->stalled += !flight->stalled;
+            flight->stalled = told = true;
+        }
+    }
+}
+
 /* Giving back */
+
+void backlog_thin_out(struct backlog *backlog, size_t most, enum prospect best, int64_t now)
+{
+    size_t count = backlog_fresh_count(backlog);
+    for (int level = PROSPECT_NONE; level >= (int)best && count > most; level--) {
+        for (size_t priority = 0; priority < PRIORITY_COUNT; priority++) {
+            struct work *work, *following;
+            DL_FOREACH_SAFE(backlog->fresh[priority].first, work, following) {
+                if (count > most &&
+                    (int)triage_prospect(&backlog->triage, &work->standing, now) == level) {
+                    defer(backlog, work, now);
+                    count--;
+                }
+            }
+        }
+    }
+}
+
+void backlog_return_surplus(struct backlog *backlog, size_t most)
+{
+    for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
+        while (backlog->fresh[priority].first != NULL && backlog_fresh_count(backlog) > most)
+            append(&backlog->returning, backlog->fresh[priority].first->prev);
+}
 
 static void keep_only_probes(struct backlog *backlog, int64_t now)
 {
@@ -394,6 +520,7 @@ static void return_waiting(struct backlog *backlog, bool has_begun)
 void backlog_return_fresh(struct backlog *backlog)
 {
     return_waiting(backlog, false);
+    append_all(&backlog->returning, &backlog->refused);
     for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
         append_all(&backlog->returning, &backlog->fresh[priority]);
 }

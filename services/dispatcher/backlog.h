@@ -17,20 +17,26 @@ struct backlog {
     struct routing *const *filters; /* where the current ones are; NULL if there are none */
     const char *provider;
     struct split_options split; /* its reference counts up */
+    double rate;                /* parts a second; 0 if there is no limit */
 
     struct triage triage;
     struct work *held;                       /* everything, by key */
     struct work_list begun;                  /* with uncommitted parts, and one to send now */
-    struct work_list fresh[PRIORITY_COUNT];  /* oldest first */
+    struct work_list fresh[PRIORITY_COUNT];  /* in the order of their claims */
     struct work_list parked[PRIORITY_COUNT]; /* likewise, but held back for a moment */
+    struct work_list refused;                /* repeatedly, and due: they get a share of the rate */
     struct work_list suspects;               /* to send alone */
     struct work_list returning;              /* to give back to the store */
     struct work_list released;               /* given back, in a call that is not yet answered */
     struct work_list ended;                  /* to report */
 
+    uint64_t arrivals;
     int64_t parked_until; /* no parked work can go sooner, unless a part lands */
     uint32_t in_flight;   /* parts */
+    uint32_t stalled;     /* of those */
     size_t uncommitted;   /* parts in flight, or accepted and unknown to the store */
+    size_t owed;          /* parts of fresh work that go before the next of `refused` */
+    double refused_until; /* when the last that found no room in `refused` is due */
 
     struct arena arena;
     const struct work *last_split; /* whose content is in the arena */
@@ -53,6 +59,18 @@ bool backlog_has_begun(const struct backlog *backlog);
  */
 struct work *backlog_next(struct backlog *backlog, bool may_begin, int64_t now);
 struct work *backlog_next_suspect(struct backlog *backlog, bool may_begin, int64_t now);
+
+/* The fresh work that is likeliest to be answered in a jam, or NULL. */
+struct work *backlog_likeliest(struct backlog *backlog, enum prospect *prospect, int64_t now);
+
+/* Defers the oldest fresh work beyond `most`, the worst prospects first and none below `best`. */
+void backlog_thin_out(struct backlog *backlog, size_t most, enum prospect best, int64_t now);
+
+/* Gives back the newest and least urgent fresh work beyond `most`. */
+void backlog_return_surplus(struct backlog *backlog, size_t most);
+
+/* Marks the parts that have stalled by now, and tells triage. */
+void backlog_note_stalls(struct backlog *backlog, int64_t now);
 
 /*
  * The work's next part, which is in flight from now on, or NULL if the work has failed instead.

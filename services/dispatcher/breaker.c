@@ -7,9 +7,7 @@
 #define LONGEST_STOP SECOND
 #define DOWN_AFTER INT64_C(1100) /* most rate limits are counted by the second */
 #define PAIRED_WITHIN INT64_C(500)
-#define LONGEST_ANSWER_WAIT                                              \
-    (2 * SECOND) /* a part that is never answered must not stop the rest \
-                  */
+#define LONGEST_ANSWER_WAIT (2 * SECOND) /* an unanswered part must not stop the rest */
 #define MEMORY MINUTE
 
 enum {
@@ -86,6 +84,13 @@ void breaker_accepted(struct breaker *breaker, uint64_t serial, int64_t now)
     breaker->strikes = 0;
     if (breaker->allowance != 0)
         breaker->allowance = (breaker->allowance + 1) % LARGEST_ALLOWANCE;
+}
+
+void breaker_lift(struct breaker *breaker)
+{
+    breaker->state = BREAKER_CLOSED;
+    breaker->strikes = breaker->allowance = breaker->in_flight = 0;
+    breaker->stopped_until = 0;
 }
 
 /* A stop of a quarter of the time already lost overshoots the recovery by no more than that. */

@@ -69,6 +69,9 @@ void breaker_sent(struct breaker *breaker, int64_t now);
 void breaker_landed(struct breaker *breaker, uint64_t serial);
 void breaker_accepted(struct breaker *breaker, uint64_t serial, int64_t now);
 
+/* The trouble was none: it closes, and any number of parts may be in flight at once. */
+void breaker_lift(struct breaker *breaker);
+
 struct strike {
     uint64_t serial;
     uint64_t next_serial;

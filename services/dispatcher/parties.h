@@ -16,6 +16,7 @@ struct party {
     struct breaker breaker;
 
     uint64_t failed;    /* the serial of its last part that failed; 0 after an acceptance */
+    uint64_t stalled;   /* the serial of its last part that stalled */
     uint32_t overtaken; /* how often it failed again although the link had accepted a later part */
     bool at_fault;      /* its failures have opened its breaker, so they say nothing of the link */
     bool counts;        /* its last trouble was of a kind that uses up a message's tries */

@@ -23,6 +23,7 @@ struct sender {
     struct submit_storage submit_storage;
     int64_t next_inspection; /* of the parts in flight, for those that have stalled */
     bool was_down;
+    bool was_jammed;
 };
 
 void sender_free(struct sender *sender);

@@ -27,6 +27,7 @@ struct standing standing_of(const struct envelope *envelope, bool known)
         .message = bytes_hash(bytes_at(&envelope->id, sizeof(envelope->id)), 1),
         .recipient = bytes_hash(envelope->to.text, 2),
         .sender = bytes_hash(envelope->from.text, bytes_hash(envelope->login, 3)),
+        .login = bytes_hash(envelope->login, 4),
         .priority = MIN(envelope->priority, PRIORITY_COUNT - 1),
         .known = known,
     };
@@ -79,6 +80,11 @@ void triage_accepted(struct triage *triage, struct standing *standing, struct fl
     triage->last_sender = standing->sender;
     /* A wait was all that it needed, so the congestion was not the message's own. */
     bool cured = flight.serial > standing->failed && standing->overtaken == 0;
+    if (triage->jam.active) {
+        parties_obtain(&triage->parties, standing->sender, now);
+        breaker_accepted(&parties_obtain(&triage->parties, standing->login, now)->breaker,
+                         flight.serial, now);
+    }
 
     struct scopes scopes = scopes_of(triage, standing);
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
@@ -86,9 +92,9 @@ void triage_accepted(struct triage *triage, struct standing *standing, struct fl
         if (party == NULL)
             continue;
         breaker_landed(&party->breaker, flight.serial);
-        /* An answer that was only slow is as good as a probe's. */
-        bool slow = flight.stalled && party->silent;
-        breaker_accepted(&party->breaker, slow ? triage->serial + 1 : flight.serial, now);
+        if (flight.stalled && party->silent)
+            breaker_lift(&party->breaker); /* the provider was only slow */
+        breaker_accepted(&party->breaker, flight.serial, now);
         if (cured && standing->struck[scope]) {
             standing->struck[scope] = false;
             breaker_confirm_throttling(&party->breaker, now);
@@ -205,14 +211,13 @@ int64_t triage_stall_time(const struct triage *triage)
 }
 
 /* It is not held against the link, whose window is the limit that a slow provider has set. */
-void triage_stalled(struct triage *triage, struct standing *standing, struct flight *flight,
+void triage_stalled(struct triage *triage, const struct standing *standing, struct flight flight,
                     int64_t now)
 {
-    flight->stalled = true;
     struct scopes scopes = obtain_scopes(triage, standing, now);
     struct party *recipient = scopes.of[SCOPE_RECIPIENT], *sender = scopes.of[SCOPE_SENDER];
     struct strike strike = {
-        .serial = flight->serial,
+        .serial = flight.serial,
         .next_serial = triage->serial + 1,
         .is_news = true,
         .may_open = true,
@@ -223,6 +228,9 @@ void triage_stalled(struct triage *triage, struct standing *standing, struct fli
     recipient->silent = true;
     sender->silent |= breaker_is_open(&sender->breaker);
     recipient->counts = sender->counts = false;
+    struct party *login = parties_obtain(&triage->parties, standing->login, now);
+    login->stalled = MAX(login->stalled, flight.serial);
+    sender->stalled = MAX(sender->stalled, flight.serial);
 }
 
 /* Suspects */
@@ -277,13 +285,33 @@ struct hold triage_hold(const struct triage *triage, const struct standing *stan
     return hold;
 }
 
-bool triage_is_held(const struct triage *triage, const struct standing *standing)
+static bool is_unanswered(const struct party *party)
+{
+    return party != NULL && party->stalled > party->breaker.accepted;
+}
+
+static bool is_refused(const struct party *party, int64_t now)
+{
+    return party != NULL && !party->silent && breaker_is_open(&party->breaker) &&
+           breaker_ready_at(&party->breaker) > now;
+}
+
+enum prospect triage_prospect(const struct triage *triage, const struct standing *standing,
+                              int64_t now)
 {
     struct scopes scopes = scopes_of(triage, standing);
-    for (size_t scope = 0; scope < SCOPE_LINK; scope++)
-        if (scopes.of[scope] != NULL && breaker_is_open(&scopes.of[scope]->breaker))
-            return true;
-    return false;
+    const struct party *recipient = scopes.of[SCOPE_RECIPIENT], *sender = scopes.of[SCOPE_SENDER];
+    if ((recipient != NULL && recipient->closes) || is_refused(recipient, now) ||
+        is_refused(sender, now))
+        return PROSPECT_NONE;
+    if (recipient != NULL && recipient->silent)
+        return breaker_is_open(&recipient->breaker) ? PROSPECT_NONE : PROSPECT_BAD;
+    if (is_unanswered(sender))
+        return PROSPECT_POOR;
+    if (sender != NULL)
+        return sender->stalled != 0 ? PROSPECT_RECOVERED : PROSPECT_CLEAR;
+    return is_unanswered(parties_find(&triage->parties, standing->login)) ? PROSPECT_NEW_SENDER
+                                                                          : PROSPECT_CLEAR;
 }
 
 unsigned triage_suspicion(const struct triage *triage, const struct standing *standing)
@@ -295,6 +323,11 @@ unsigned triage_suspicion(const struct triage *triage, const struct standing *st
     return suspicion;
 }
 
+static int64_t wait_after(int64_t lasted)
+{
+    return MIN(MAX(lasted / 4, SHORTEST_DEFERRAL), LONGEST_DEFERRAL);
+}
+
 /*
  * The wait grows with the trouble. Messages come due one after another, so that they keep their
  * order and never come back as a wall in front of the others, if there are others.
@@ -303,10 +336,9 @@ static struct deferral defer_for(const struct triage *triage, struct party *part
                                  int64_t now)
 {
     int64_t lasted = breaker_is_open(&party->breaker) ? now - party->breaker.opened_at : 0;
-    int64_t wait = MIN(MAX(lasted / 4, SHORTEST_DEFERRAL), LONGEST_DEFERRAL);
     double spacing = triage_was_overtaken(triage, party->breaker.first_strike) ? 1 : 0.1;
     double *until = &party->deferred_until[priority];
-    *until = MAX(*until + spacing, (double)(now + wait));
+    *until = MAX(*until + spacing, (double)(now + wait_after(lasted)));
     return (struct deferral){(int64_t)*until, has_given_up(triage, party, now)};
 }
 
@@ -321,7 +353,8 @@ struct deferral triage_defer(struct triage *triage, const struct standing *stand
             return defer_for(triage, party, standing->priority, now);
     }
     triage->search_left -= triage->search_left > 0;
-    return (struct deferral){.until = now + SHORTEST_DEFERRAL};
+    int64_t lasted = triage->jam.active ? now - triage->jam.began_at : 0;
+    return (struct deferral){.until = now + wait_after(lasted)};
 }
 
 bool triage_is_searching(const struct triage *triage, int64_t now)

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "dispatcher/jam.h"
 #include "dispatcher/parties.h"
 
 enum scope {
@@ -19,7 +20,7 @@ enum scope {
 
 /* A message, as triage sees it. */
 struct standing {
-    uint64_t message, recipient, sender; /* keys of parties */
+    uint64_t message, recipient, sender, login; /* keys of parties */
     uint8_t priority;
     bool known;               /* it has failed before */
     uint64_t failed;          /* the serial of its last part that failed since it was claimed */
@@ -54,6 +55,7 @@ struct triage {
 
     struct party link;
     struct parties parties;
+    struct jam jam;
     uint64_t serial;                      /* of the last part sent */
     uint64_t last_recipient, last_sender; /* of the last part accepted */
     double answer_time;                   /* a moving average */
@@ -80,7 +82,7 @@ void triage_landed(struct triage *triage, const struct standing *standing, struc
 
 /* After this long without an answer, a flight has stalled. Tell it once, with triage_stalled. */
 int64_t triage_stall_time(const struct triage *triage);
-void triage_stalled(struct triage *triage, struct standing *standing, struct flight *flight,
+void triage_stalled(struct triage *triage, const struct standing *standing, struct flight flight,
                     int64_t now);
 
 /* The message was in flight when a connection closed. It may be one of many. */
@@ -103,8 +105,18 @@ struct hold triage_hold(const struct triage *triage, const struct standing *stan
 /* Whether the link has accepted a part that was sent after this one. */
 bool triage_was_overtaken(const struct triage *triage, uint64_t serial);
 
-/* Whether its recipient or its sender is being held back. */
-bool triage_is_held(const struct triage *triage, const struct standing *standing);
+/* How likely a message is to be answered in a jam, from the best to the worst. */
+enum prospect {
+    PROSPECT_CLEAR,      /* nothing of its sender's has stalled, and its login is being answered */
+    PROSPECT_RECOVERED,  /* its sender has had an answer since it last stalled */
+    PROSPECT_NEW_SENDER, /* its login is not being answered, but its `from` is untried */
+    PROSPECT_POOR,       /* only its recipient is untried */
+    PROSPECT_BAD,        /* its recipient has stalled too */
+    PROSPECT_NONE,       /* its recipient is held back, or its sender is for refusals */
+};
+
+enum prospect triage_prospect(const struct triage *triage, const struct standing *standing,
+                              int64_t now);
 
 /* How much it has in common with what has failed: 0 for nothing. */
 unsigned triage_suspicion(const struct triage *triage, const struct standing *standing);

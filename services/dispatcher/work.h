@@ -46,6 +46,7 @@ struct work {
     UT_hash_handle hh;
     struct work_list *list; /* that it is in, if any */
     struct work *prev, *next;
+    uint64_t arrival; /* rises with each that is claimed */
 
     struct bytes encoded; /* the envelope, which `envelope` points into */
     struct envelope envelope;

@@ -170,3 +170,35 @@ def test_a_provider_that_knows_no_session_fails_nothing_and_is_not_hammered(gate
     assert time.monotonic() - provider.seen[0].at > 1 and len(provider.seen) < 200
     provider.answer = lambda _: smpp.ESME_ROK
     wait_counted(gateway, 300, "outcomes_total", outcome="submitted")
+
+
+def test_a_provider_that_was_only_slow_gets_its_whole_window_again(gateway, smsc):
+    gateway.set_instance("upstream", {"windowSize": 20})
+    smsc.on_submit = lambda _: smsc.HOLD
+    start_with_queue(gateway, batch("good", 100))
+    smsc.wait_for(21)  # the window has stalled, and a probe has gone beyond it
+    smsc.release()
+    smsc.wait_for(41, timeout=SOON)
+
+
+@pytest.mark.parametrize("senders", [1, 60])
+def test_good_messages_get_past_unanswered_ones_that_have_nothing_in_common(gateway, smsc, senders):
+    provider = Troubled(smsc, bad_ones_get(SILENCE))
+    bad = [{**one, "source": f"From{at % senders}"} for at, one in enumerate(batch("bad", 1500))]
+    start_with_queue(gateway, bad + batch("good", 300, source="From0"))
+    assert provider.wait_taken("good", 300) < 2 * SOON
+    submit_all(gateway.bind(), batch("later", 1, source="From0"))
+    assert provider.wait_taken("later", 1) < 4 * SOON
+    assert len(provider.sent("bad")) <= 200
+
+
+def test_messages_that_are_always_refused_get_a_small_share_of_the_rate(gateway, smsc):
+    gateway.set_instance("upstream", {"tps": 100, "retry.first": "50ms", "retry.longest": "50ms"})
+    provider = Troubled(smsc, bad_ones_get(ERROR))
+    pairs = zip(batch("first", 30), batch("bad", 30))
+    start_with_queue(gateway, list(itertools.chain(*pairs)))
+    wait_until(lambda: len(provider.sent("bad")) >= 100, "the retries")
+    submit_all(gateway.bind(), batch("good", 200))
+    provider.wait_taken("good", 200)
+    first, *_, last = provider.taken("good")
+    assert 5 <= sum(first.at < bad.at < last.at for bad in provider.sent("bad")) <= 70
