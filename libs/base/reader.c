@@ -39,10 +39,3 @@ uint64_t reader_u64(struct reader *reader)
 {
     return read_integer(reader, 8);
 }
-
-struct bytes reader_terminated(struct reader *reader)
-{
-    struct bytes rest = reader->rest;
-    size_t size = rest.size == 0 ? 0 : strnlen((const char *)rest.data, rest.size);
-    return bytes_head(reader_bytes(reader, size + 1), size);
-}

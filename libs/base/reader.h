@@ -23,6 +23,3 @@ uint8_t reader_u8(struct reader *reader);
 uint16_t reader_u16(struct reader *reader);
 uint32_t reader_u32(struct reader *reader);
 uint64_t reader_u64(struct reader *reader);
-
-/* The bytes before the next NUL, which is consumed too. */
-struct bytes reader_terminated(struct reader *reader);

@@ -1,6 +1,7 @@
 #include "command/command.h"
 
 #include "base/bytes.h"
+#include "base/memory.h"
 #include "config/config.h"
 
 #include <errno.h>
@@ -52,16 +53,18 @@ static void print_option(const char *letter, struct command_option option)
     printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "", option.help);
 }
 
-static void print_help(const struct program *program, const struct command *command)
+static void print_help(const struct invocation *invocation)
 {
-    printf("Usage: %s %s", program->name, command->name);
+    const struct command *command = invocation->command;
+    printf("Usage: %s", invocation->name);
     if (command->operands != NULL)
         printf(" %s", command->operands);
     for (size_t i = 0; i < option_count(command); i++) {
         if (command->options[i].required)
             printf(" --%s %s", command->options[i].name, command->options[i].value);
     }
-    printf(" [OPTION]...\n\n%s.\n\n", command->summary);
+    bool has_stop = bytes_ends_with(bytes_of(command->summary), BYTES("."));
+    printf(" [OPTION]...\n\n%s%s\n\n", command->summary, has_stop ? "" : ".");
     for (size_t i = 0; i < option_count(command); i++)
         print_option("", command->options[i]);
     if (command->reports)
@@ -72,6 +75,8 @@ static void print_help(const struct program *program, const struct command *comm
                             .help = "the configuration (default: $SENDIUM_CONF_DIR, else conf)"});
     print_option("-h,", (struct command_option){.name = "help", .help = "show this help"});
     print_option("", (struct command_option){.name = "version", .help = "show the version"});
+    if (command->notes != NULL)
+        printf("\n%s\n", command->notes);
 }
 
 static bool is_complete(const struct invocation *invocation, struct error *error)
@@ -91,6 +96,18 @@ static bool is_complete(const struct invocation *invocation, struct error *error
             return FAIL(error, ERROR_INVALID, "--%s is required", command->options[i].name);
     }
     return true;
+}
+
+/* An unknown option is named without its value, which may be a password. */
+static void explain_bad_option(int found, const char *argument, struct error *error)
+{
+    if (found == ':')
+        error_set(error, ERROR_INVALID, "%s needs a value", argument);
+    else if (optopt != 0 && optopt != 'h' && optopt < OPTION_JSON)
+        error_set(error, ERROR_INVALID, "-%c is not an option of this command", optopt);
+    else
+        error_set(error, ERROR_INVALID, "%.*s %s", (int)strcspn(argument, "="), argument,
+                  optopt == 0 ? "is not an option of this command" : "takes no value");
 }
 
 /* `argv` starts with the command's name. */
@@ -120,8 +137,7 @@ static enum request parse(struct invocation *invocation, int argc, char **argv, 
         } else if (found >= OPTION_OWN) {
             invocation->values[found - OPTION_OWN] = optarg ? optarg : "";
         } else {
-            error_set(error, ERROR_INVALID, "%s %s", argv[optind - 1],
-                      found == ':' ? "needs a value" : "is not an option of this command");
+            explain_bad_option(found, argv[optind - 1], error);
             return REQUEST_INVALID;
         }
     }
@@ -130,31 +146,37 @@ static enum request parse(struct invocation *invocation, int argc, char **argv, 
     return is_complete(invocation, error) ? REQUEST_RUN : REQUEST_INVALID;
 }
 
-static enum exit_status print_version(void)
+static enum exit_status print_version(const char *product)
 {
-    puts("sendium " SENDIUM_VERSION);
+    printf("%s %s\n", product, SENDIUM_VERSION);
     return EXIT_DONE;
+}
+
+bool command_parse(struct invocation *invocation, int argc, char **argv, enum exit_status *status)
+{
+    struct error error;
+    enum request request = parse(invocation, argc, argv, &error);
+    if (request == REQUEST_HELP)
+        print_help(invocation);
+    else if (request == REQUEST_VERSION)
+        print_version(invocation->product);
+    else if (request == REQUEST_INVALID)
+        (void)fprintf(stderr, "%s: %s\nTry '%s --help'.\n", invocation->name, error.text,
+                      invocation->name);
+    *status = request == REQUEST_INVALID ? EXIT_MISUSED : EXIT_DONE;
+    return request == REQUEST_RUN;
 }
 
 static enum exit_status invoke(const struct program *program, const struct command *command,
                                int argc, char **argv)
 {
-    struct invocation invocation = {.program = program, .command = command, .operands = argv + 1};
-    struct error error;
-    switch (command->delegates ? REQUEST_RUN : parse(&invocation, argc, argv, &error)) {
-    case REQUEST_RUN:
-        return command->run(&invocation);
-    case REQUEST_HELP:
-        print_help(program, command);
-        return EXIT_DONE;
-    case REQUEST_VERSION:
-        return print_version();
-    case REQUEST_INVALID:
-        break;
-    }
-    (void)fprintf(stderr, "%s %s: %s\nTry '%s %s --help'.\n", program->name, command->name,
-                  error.text, program->name, command->name);
-    return EXIT_MISUSED;
+    char *name = string_format("%s %s", program->name, command->name);
+    struct invocation invocation = {name, "sendium", command, .operands = argv + 1};
+    enum exit_status status;
+    if (command->delegates || command_parse(&invocation, argc, argv, &status))
+        status = command->run(&invocation);
+    free(name);
+    return status;
 }
 
 static enum exit_status dispatch(const struct program *program, int argc, char **argv)
@@ -165,7 +187,7 @@ static enum exit_status dispatch(const struct program *program, int argc, char *
             return invoke(program, program->commands[i], argc - 1, argv + 1);
     }
     if (strcmp(name, "--version") == 0)
-        return print_version();
+        return print_version("sendium");
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         print_overview(program, stdout);
         return EXIT_DONE;
@@ -188,10 +210,18 @@ int command_main(const struct program *program, int argc, char **argv)
 
 enum exit_status command_fail(const struct invocation *invocation, const struct error *error)
 {
-    (void)fprintf(stderr, "%s %s: %s\n", invocation->program->name, invocation->command->name,
-                  error->text);
+    (void)fprintf(stderr, "%s: %s\n", invocation->name, error->text);
     bool misused = error->kind == ERROR_INVALID || error->kind == ERROR_UNSUPPORTED;
     return misused ? EXIT_MISUSED : EXIT_FAILED;
+}
+
+static bool parse_number(const char *text, int64_t *number)
+{
+    if (strncmp(text, "0x", 2) != 0)
+        return bytes_to_integer(bytes_of(text), number);
+    char *end;
+    *number = strtoll(text, &end, 16);
+    return *end == '\0';
 }
 
 bool command_number(const struct invocation *invocation, size_t option, long least, long most,
@@ -199,8 +229,7 @@ bool command_number(const struct invocation *invocation, size_t option, long lea
 {
     const char *text = invocation->values[option];
     int64_t value = *number;
-    if (text != NULL &&
-        (!bytes_to_integer(bytes_of(text), &value) || value < least || value > most))
+    if (text != NULL && (!parse_number(text, &value) || value < least || value > most))
         return FAIL(error, ERROR_INVALID, "--%s must be a whole number from %ld to %ld",
                     invocation->command->options[option].name, least, most);
     *number = (long)value;

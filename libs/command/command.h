@@ -1,5 +1,6 @@
 /*
- * A program that is a table of commands. This module parses their options and writes their help.
+ * Command lines, for a program that is a table of commands or is just one. This module parses the
+ * options and writes the help.
  *
  * Results go to standard output and errors to standard error.
  */
@@ -25,7 +26,8 @@ struct command_option {
 };
 
 struct invocation {
-    const struct program *program;
+    const char *name;    /* as the user types it, such as "sendium queue" */
+    const char *product; /* as --version names it */
     const struct command *command;
     const char *directory; /* of the configuration */
     bool json;
@@ -36,6 +38,7 @@ struct invocation {
 struct command {
     const char *name;
     const char *summary;
+    const char *notes; /* lines for the end of its help, or NULL */
     struct command_option options[COMMAND_MOST_OPTIONS];
     const char *operands; /* as help shows them; NULL if it takes none */
     size_t least_operands;
@@ -54,10 +57,17 @@ struct program {
 
 int command_main(const struct program *program, int argc, char **argv);
 
+/*
+ * For a program without a table. Completes an invocation that has its first three fields. False if
+ * there is nothing to run, as it has printed the help, the version or an error, and set `status`.
+ */
+MUST_CHECK bool command_parse(struct invocation *invocation, int argc, char **argv,
+                              enum exit_status *status);
+
 /* Prints the error, and returns the exit status that its kind calls for. */
 MUST_CHECK enum exit_status command_fail(const struct invocation *invocation,
                                          const struct error *error);
 
-/* Reads an option as a whole number. `number` keeps its value if the option is absent. */
+/* Reads a whole number, in decimal or as 0x hex. `number` is kept if the option is absent. */
 MUST_CHECK bool command_number(const struct invocation *invocation, size_t option, long least,
                                long most, long *number, struct error *error);

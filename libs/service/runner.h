@@ -3,10 +3,6 @@
 
 #include "service/service.h"
 
-enum {
-    EXIT_USAGE = 2
-};
-
 struct runner {
     struct service service;
     const struct service_definition *definition;

@@ -1,15 +1,14 @@
 #include "service/service.h"
 
 #include "base/clock.h"
+#include "command/command.h"
 #include "config/data_directory.h"
 #include "routing/routing.h"
 #include "service/file_watch.h"
 #include "service/process.h"
 #include "service/runner.h"
 
-#include <getopt.h>
 #include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -18,46 +17,21 @@ enum {
     CLOSE_DEADLINE = 2 * SECOND,
 };
 
-static void print_help(const struct service_definition *definition)
-{
-    printf("Usage: sendium-%s [-c DIR]\n\n%s\n\n"
-           "  -c, --config DIR  the configuration (default: $SENDIUM_CONF_DIR, else conf)\n"
-           "  -h, --help        show this help\n"
-           "      --version     show the version\n\n"
-           "SIGHUP reloads the configuration. SIGTERM and SIGINT stop the service in order.\n",
-           definition->name, definition->summary);
-}
-
 /* False if there is nothing to run; the exit status then says whether that is an error. */
 static bool read_arguments(struct runner *runner, int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},
-        {0},
+    const struct command command = {
+        .summary = runner->definition->summary,
+        .notes = "SIGHUP reloads the configuration. SIGTERM and SIGINT stop the service in order.",
     };
-    const char *name = runner->definition->name;
-    const char *directory = NULL;
-    int option;
-    while ((option = getopt_long(argc, argv, "c:h", options, NULL)) == 'c')
-        directory = optarg;
-
-    if (option == -1 && optind == argc) {
-        runner->service.directory = config_directory(directory);
-        return true;
-    }
-    if (option == 'h') {
-        print_help(runner->definition);
-    } else if (option == 'V') {
-        printf("sendium-%s %s\n", name, SENDIUM_VERSION);
-    } else {
-        if (option == -1)
-            (void)fprintf(stderr, "sendium-%s: unexpected argument '%s'\n", name, argv[optind]);
-        (void)fprintf(stderr, "Try 'sendium-%s --help'.\n", name);
-        runner->exit_status = EXIT_USAGE;
-    }
-    return false;
+    char *name = string_format("sendium-%s", runner->definition->name);
+    struct invocation invocation = {.name = name, .product = name, .command = &command};
+    enum exit_status status;
+    bool runs = command_parse(&invocation, argc, argv, &status);
+    runner->service.directory = invocation.directory;
+    runner->exit_status = (int)status;
+    free(name);
+    return runs;
 }
 
 static uint16_t admin_port(const struct runner *runner)
@@ -190,7 +164,7 @@ void service_stopped(struct service *service)
 static int exit_status_for(const struct error *error)
 {
     bool misconfigured = error->kind == ERROR_INVALID || error->kind == ERROR_UNSUPPORTED;
-    return misconfigured ? EXIT_USAGE : EXIT_FAILURE;
+    return misconfigured ? EXIT_MISUSED : EXIT_FAILURE;
 }
 
 void service_fail(struct service *service, const struct error *error)

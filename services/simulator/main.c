@@ -5,10 +5,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum {
-    EXIT_USAGE = 2
-};
-
 static void on_signal(uv_signal_t *watcher, int number)
 {
     (void)number;
@@ -48,20 +44,15 @@ static int run(const struct simulator_options *options)
 
 int main(int count, char **arguments)
 {
+    struct invocation invocation = {
+        .name = "sendium simulator", .product = "sendium-simulator", .command = &simulator_command};
+    enum exit_status status;
+    if (!command_parse(&invocation, count, arguments, &status))
+        return (int)status;
     struct simulator_options options;
     struct error error;
-    if (!simulator_options_parse(count, arguments, &options, &error)) {
-        fprintf(stderr, "sendium simulator: %s; see --help\n", error.text);
-        return EXIT_USAGE;
-    }
-    if (options.help) {
-        simulator_print_help(stdout);
-        return EXIT_SUCCESS;
-    }
-    if (options.version) {
-        puts("sendium-simulator " SENDIUM_VERSION);
-        return EXIT_SUCCESS;
-    }
+    if (!simulator_options_read(&invocation, &options, &error))
+        return (int)command_fail(&invocation, &error);
     log_configure("simulator", LOG_LEVEL_INFO, false);
     return run(&options);
 }

@@ -170,14 +170,21 @@ static void send_receipt(const struct load *load, struct buffer *output, int64_t
     end_pdu(output, start);
 }
 
+static struct bytes read_terminated(struct reader *reader)
+{
+    struct bytes rest = reader->rest;
+    size_t size = rest.size == 0 ? 0 : strnlen((const char *)rest.data, rest.size);
+    return bytes_head(reader_bytes(reader, size + 1), size);
+}
+
 static void accept_submit(struct load *load, struct buffer *output, struct pdu *submit)
 {
     struct reader *body = &submit->body;
-    reader_terminated(body); /* service_type */
+    read_terminated(body); /* service_type */
     reader_u16(body);
-    reader_terminated(body); /* the sender */
+    read_terminated(body); /* the sender */
     reader_u16(body);
-    int64_t number = number_of(load, reader_terminated(body));
+    int64_t number = number_of(load, read_terminated(body));
     if (!memmem(body->rest.data, body->rest.size, TEXT, strlen(TEXT)))
         errx(1, "a message arrived with another text than was sent");
     tally_record(&load->tally, number, EVENT_ARRIVED);

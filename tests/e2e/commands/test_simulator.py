@@ -110,9 +110,9 @@ def test_a_port_in_use_is_named(sandbox):
 
 
 @pytest.mark.parametrize("options, cause", [
-    (["--port", "70000"], "--port takes a number from 0 to 65535"),
+    (["--port", "70000"], "--port must be a whole number from 0 to 65535"),
     (["--rate"], "--rate needs a value"),
-    (["--colour"], "unknown option --colour"),
+    (["--colour=red"], "--colour is not an option"),
     (["--tls-cert", "cert.pem"], "--tls-cert and --tls-key go together"),
 ])
 def test_a_bad_option_is_named(sandbox, options, cause):

@@ -34,11 +34,11 @@ Test(bytes, a_piece_of_a_separator_does_not_split)
 
 Test(reader, stays_failed_after_reading_past_the_end)
 {
-    struct reader reader = reader_of(BYTES("\x01\x02name\0abc"));
+    struct reader reader = reader_of(BYTES("\x01\x02nameabc"));
     cr_assert_eq(reader_u16(&reader), 0x0102);
-    cr_assert(bytes_is(reader_terminated(&reader), "name"));
+    cr_assert(bytes_is(reader_bytes(&reader, 4), "name"));
     cr_assert_not(reader.failed);
-    cr_assert_eq(reader_terminated(&reader).size, 0);
+    cr_assert_eq(reader_bytes(&reader, 4).size, 0);
     cr_assert_eq(reader_u8(&reader), 0);
     cr_assert(reader.failed);
 }
