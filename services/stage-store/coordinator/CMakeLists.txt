@@ -1,5 +1,7 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+# From the bottom up. A folder can include only what it links, so no stage sees another.
+foreach(folder common stages queries transitions)
+    add_subdirectory(${folder})
+endforeach()
 
-sendium_library(coordinator SOURCES ${sources}
-                PUBLIC backends config observe protocol
-                PRIVATE history)
+file(GLOB sources CONFIGURE_DEPENDS step/*.c)
+sendium_library(coordinator SOURCES ${sources} PUBLIC common PRIVATE transitions)

@@ -1,6 +1,6 @@
 #include "guard/durable_store.h"
 
-#include "coordinator/outbox.h"
+#include "common/tally.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "coordinator/tally.h"
+#include "common/tally.h"
 #include "guard/marker.h"
 
 struct durable_store {

@@ -1,7 +1,8 @@
 #include "tools/census.h"
 
-#include "coordinator/outbox.h"
-#include "coordinator/sealed.h"
+#include "common/checksummed.h"
+#include "common/tally.h"
+#include "message/envelope.h"
 #include "tools/pass.h"
 
 #include <inttypes.h>
@@ -78,7 +79,8 @@ static size_t count_statuses(struct pass *pass)
     struct status_records page = pass_next_statuses(pass);
     EACH(record, page) {
         struct rpc_status status;
-        expect_sound(pass, sealed_decode(RPC_STATUS_FIELDS, record->content, &status, &pass->arena),
+        expect_sound(pass,
+                     checksummed_decode(RPC_STATUS_FIELDS, record->content, &status, &pass->arena),
                      "the status of message", record->id);
         count_of(census, record->finished ? LEDGER_FINISHED : LEDGER_AWAITED)->found++;
         census->statuses++;
@@ -92,9 +94,9 @@ static size_t count_unmatched(struct pass *pass)
     struct unmatched_receipts page = pass_next_unmatched(pass);
     EACH(record, page) {
         struct rpc_receipt receipt;
-        expect_sound(pass,
-                     sealed_decode(RPC_RECEIPT_FIELDS, record->content, &receipt, &pass->arena),
-                     "unmatched receipt", record->id);
+        expect_sound(
+            pass, checksummed_decode(RPC_RECEIPT_FIELDS, record->content, &receipt, &pass->arena),
+            "unmatched receipt", record->id);
         count_of(census, LEDGER_UNMATCHED)->found++;
         census->unmatched++;
     }
@@ -114,8 +116,8 @@ static size_t count_outbox(struct pass *pass)
             struct rpc_event event;
         } content;
         expect_sound(pass,
-                     sealed_decode(assembling ? RPC_ASSEMBLY_FIELDS : RPC_EVENT_FIELDS,
-                                   record->content, &content, &pass->arena),
+                     checksummed_decode(assembling ? RPC_ASSEMBLY_FIELDS : RPC_EVENT_FIELDS,
+                                        record->content, &content, &pass->arena),
                      "outbox item", record->id);
         count_of(census, name)->found++;
         census->outbox++;

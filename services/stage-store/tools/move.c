@@ -1,7 +1,7 @@
 #include "tools/move.h"
 
-#include "coordinator/outbox.h"
-#include "coordinator/sealed.h"
+#include "common/checksummed.h"
+#include "common/tally.h"
 #include "tools/pass.h"
 
 static size_t move_messages(struct pass *pass)
@@ -64,7 +64,7 @@ static struct correlations find_correlations(struct pass *pass, struct status_re
     EACH(record, statuses) {
         struct rpc_status status;
         if (record->finished ||
-            !sealed_decode(RPC_STATUS_FIELDS, record->content, &status, &pass->arena))
+            !checksummed_decode(RPC_STATUS_FIELDS, record->content, &status, &pass->arena))
             continue;
         EACH(handoff, status.handoffs) {
             EACH(part, handoff->parts) {

@@ -27,7 +27,7 @@ MUST_CHECK bool move_to_nowhere(const struct durable_store *from, struct moved *
                                 struct error *error);
 
 /*
- * Makes the store's messages fit the profile, by the rule in coordinator/selection.h. Selections
+ * Makes the store's messages fit the profile, by the rule in transitions/2_select.c. Selections
  * are dropped, and so are destinations if the profile keeps them in memory: those messages return
  * to the schedule. `rerouted` counts the latter.
  */

@@ -1,6 +1,6 @@
 #include "model/image.h"
 
-#include "coordinator/tally.h"
+#include "common/tally.h"
 #include "model/model.h"
 
 enum {

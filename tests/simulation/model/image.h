@@ -1,7 +1,7 @@
 /* All that one backend holds, read through its own interfaces in its present transaction. */
 #pragma once
 
-#include "coordinator/storage.h"
+#include "common/storage.h"
 
 #define CALLBACK_URL "http://callbacks.invalid"
 #define SMPP_LOGIN "esme"

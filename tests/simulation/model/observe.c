@@ -1,6 +1,6 @@
 #include "model/observe.h"
 
-#include "coordinator/sealed.h"
+#include "common/checksummed.h"
 #include "faults/engine.h"
 #include "model/model.h"
 
@@ -101,7 +101,7 @@ static void observe_status(const struct status_record *row, struct arena *arena)
     struct message *message = model_find(row->id);
     struct standing *now = &message->now;
     struct rpc_status status;
-    ENSURE(sealed_decode(RPC_STATUS_FIELDS, row->content, &status, arena));
+    ENSURE(checksummed_decode(RPC_STATUS_FIELDS, row->content, &status, arena));
     ENSURE(status.handoffs.count <= MOST_HANDOFFS);
     now->has_status = true;
     now->progress = status.progress;
@@ -150,7 +150,7 @@ static void observe_event(const struct outbox_record *row, struct arena *arena)
     struct rpc_event event;
     struct envelope summary;
     struct error error;
-    ENSURE(sealed_decode(RPC_EVENT_FIELDS, row->content, &event, arena));
+    ENSURE(checksummed_decode(RPC_EVENT_FIELDS, row->content, &event, arena));
     ENSURE(envelope_decode(event.envelope, &summary, &error));
     struct message *carrier = model_find(summary.id), *message = model_find(event.message_id);
     observe_envelope(carrier, event.envelope, false);

@@ -1,1 +1,1 @@
-sendium_test(coordinator coordinator)
+sendium_test(coordinator coordinator stages)

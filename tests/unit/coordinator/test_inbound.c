@@ -1,7 +1,7 @@
 #include "bench.h"
-#include "coordinator/joining.h"
-#include "coordinator/sealed.h"
-#include "coordinator/state.h"
+#include "common/checksummed.h"
+#include "common/joining.h"
+#include "coordinator/step/instance.h"
 
 static void start(void)
 {
@@ -71,9 +71,9 @@ static const char *texts_from(const char *provider)
 
 static void assert_nothing_is_held(void)
 {
-    cr_assert_eq(bench.coordinator->outbox.depth, 0);
-    cr_assert_eq(bench.coordinator->shares.totals[SHARE_RECEIPTS], 0);
-    cr_assert_eq(bench.coordinator->shares.totals[SHARE_RECEIPT_BYTES], 0);
+    cr_assert_eq(bench.coordinator->stages.receipts.outbox.depth, 0);
+    cr_assert_eq(bench.coordinator->step.shares.totals[SHARE_RECEIPTS], 0);
+    cr_assert_eq(bench.coordinator->step.shares.totals[SHARE_RECEIPT_BYTES], 0);
 }
 
 Test(inbound, a_message_without_a_place_is_kept_until_retention_ends)
@@ -147,7 +147,7 @@ Test(inbound, the_work_for_a_message_grows_only_as_its_parts_do)
 {
     /* The bench's durable types are its own copies, so they may be changed. */
     struct backend_type *type =
-        (struct backend_type *)bench.coordinator->storage.backends[STAGE_RECEIPTS]->type;
+        (struct backend_type *)bench.coordinator->step.storage.backends[STAGE_RECEIPTS]->type;
     struct receipts_interface watched = *(unwatched = type->receipts);
     watched.repost = watch_repost;
     watched.read_outbox = watch_read;
@@ -198,7 +198,7 @@ Test(inbound, a_repeated_call_does_not_swallow_the_next_message_of_its_group)
 /* Writes behind the coordinator's back, which learns of it at a restart. */
 static void store_item(struct outbox_record item, int64_t depth)
 {
-    struct backend *backend = bench.coordinator->storage.backends[STAGE_RECEIPTS];
+    struct backend *backend = bench.coordinator->step.storage.backends[STAGE_RECEIPTS];
     const char *tally = arena_format(&bench.arena, "outbox\t%.*s", BYTES_ARGUMENTS(item.endpoint));
     backend->type->begin(backend);
     backend->type->receipts->settle(backend, item.id);
@@ -210,7 +210,7 @@ static void store_item(struct outbox_record item, int64_t depth)
 static struct bytes seal(const pb_msgdesc_t *descriptor, const void *content)
 {
     return arena_copy(&bench.arena,
-                      sealed_encode(descriptor, content, &bench.coordinator->scratch));
+                      checksummed_encode(descriptor, content, &bench.coordinator->step.scratch));
 }
 
 /* As every release has made it. */
@@ -236,7 +236,7 @@ Test(inbound, the_parts_of_a_damaged_assembly_are_posted_singly)
     bench_restart();
     bench_wait(2 * MINUTE);
     cr_assert_str_eq(texts_from("a"), "2?,");
-    cr_assert_eq(bench.coordinator->outbox.depth, 0);
+    cr_assert_eq(bench.coordinator->stages.receipts.outbox.depth, 0);
 }
 
 static void store_former_event(const char *endpoint, struct envelope envelope, int64_t depth)
@@ -268,7 +268,7 @@ Test(inbound, what_the_first_release_stored_reaches_its_owner)
                1);
     bench_restart();
 
-    cr_assert_eq(bench.coordinator->shares.totals[SHARE_RECEIPTS], 205);
+    cr_assert_eq(bench.coordinator->step.shares.totals[SHARE_RECEIPTS], 205);
     cr_assert_eq(events("a/b").items.count, 1);
     cr_assert_eq(events(NULL).items.count, 201);
     deliver(from("a", "2", 2, 4));

@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+
+sendium_library(queries SOURCES ${sources} PUBLIC stages PRIVATE history)

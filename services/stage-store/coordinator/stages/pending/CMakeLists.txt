@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+
+sendium_library(pending SOURCES ${sources} PUBLIC common)

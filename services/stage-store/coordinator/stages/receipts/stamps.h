@@ -1,0 +1,21 @@
+/*
+ * The instants that dispatchers report, which are on the wall clock, as the store keeps them: on
+ * its own. A stamp can be made before the wall clock steps and arrive after it, so for a while
+ * after a step their order is no evidence.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct receipts;
+
+struct stamps {
+    int64_t lead;             /* of the store's clock, when it was last looked at */
+    int64_t unreliable_until; /* on that clock */
+};
+
+bool stamps_can_be_compared(struct receipts *receipts);
+
+int64_t stamp_of_sending(struct receipts *receipts, int64_t sent_at);
+int64_t stamp_of_receipt(struct receipts *receipts, int64_t received_at);
