@@ -1,8 +1,27 @@
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET GLOBAL libpq>=14)
 pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.h)
 
-sendium_library(backends SOURCES registry.c ${sources}
-                PUBLIC message
-                PRIVATE config PkgConfig::libpq PkgConfig::openssl PkgConfig::sqlite)
+sendium_library(backends SOURCES registry.c PUBLIC message)
+
+# Adds a folder to `backends`. It can include only the interfaces and the folders that it USES.
+function(backends_folder name)
+    cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;LINKS")
+    set(root ${PROJECT_BINARY_DIR}/include/backends-${name})
+    file(MAKE_DIRECTORY ${root}/backends)
+    foreach(visible IN LISTS interfaces name folder_USES)
+        file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${visible} ${root}/backends/${visible} SYMBOLIC)
+    endforeach()
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+    add_library(backends-${name} OBJECT ${sources})
+    target_include_directories(backends-${name} PRIVATE ${root})
+    target_link_libraries(backends-${name} PRIVATE message ${folder_LINKS})
+    target_link_libraries(backends PRIVATE backends-${name})
+endfunction()
+
+backends_folder(sorted)
+backends_folder(memory USES sorted LINKS config)
+backends_folder(sql USES sorted)
+backends_folder(file USES sql sorted LINKS config PkgConfig::sqlite)
+backends_folder(postgresql USES sql LINKS config PkgConfig::libpq PkgConfig::openssl)

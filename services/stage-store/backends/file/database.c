@@ -160,8 +160,7 @@ static bool bring_up_to_date(sqlite3 *database, struct error *error)
 
 sqlite3 *database_open(const char *path, struct error *error)
 {
-    /* Counting allocations takes a lock for each. This has effect only before SQLite's first use.
-     */
+    /* Counting allocations takes a lock for each. This works only before SQLite's first use. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     if (access(path, F_OK) != 0 && errno == ENOENT && !create(path, error))
         return NULL;

@@ -275,8 +275,7 @@ static bool is_absent(const char *directory)
     return absent;
 }
 
-/* A log that a large transaction made longer shrinks again, or it would keep part of the reserve.
- */
+/* A log that a large transaction made longer must shrink, or it would keep part of the reserve. */
 static bool bound_log(struct file *file, struct error *error)
 {
     sqlite3_wal_autocheckpoint(file->database, (int)log_pages(file));

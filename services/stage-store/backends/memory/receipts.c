@@ -13,8 +13,7 @@ struct status_row {
     bool finished;
 };
 
-/* A correlation, whose slot tells it from the message's others, or else an unmatched receipt,
- * whose content follows. */
+/* A correlation, in its own slot of its message, or an unmatched receipt and its content. */
 struct keyed_row {
     struct row row;
     uint64_t key;

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "backends/backend.h"
-#include "backends/memory/sorted.h"
+#include "backends/sorted/sorted.h"
 
 enum {
     TABLE_MOST_INDEXES = 2,

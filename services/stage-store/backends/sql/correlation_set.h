@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "backends/memory/sorted.h"
 #include "backends/receipts.h"
+#include "backends/sorted/sorted.h"
 #include "backends/sql/tables.h"
 #include "backends/sql/value.h"
 

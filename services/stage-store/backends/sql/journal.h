@@ -3,9 +3,9 @@
  *
  * Most rows die within milliseconds: a message is pending, selected, routed and gone in three
  * commits. Keeping indexes for them was most of what storage cost. So a new row, and every change
- * to it, is appended to the one row that its transaction adds to the table
- * `journal`, and is applied to a copy in memory, which reads merge with what the engine finds. A
- * row is either in the journal or in its table, never both.
+ * to it, is appended to the one entry that its transaction adds to the table `journal`. It is also
+ * applied to a copy in memory (journal_rows.h), which reads merge with what the engine finds. A row
+ * is either in the journal or in its table, never both.
  *
  * At a probe and on closing, the rows that still live are moved into their tables and the
  * journal is emptied, in one transaction. A journal that fills before that is replaced by one that
@@ -53,9 +53,8 @@ struct sql_rows journal_read(struct sql_engine *engine, enum sql_statement state
                              struct sql_rows parameters, struct arena *arena);
 
 /*
- * At a probe: moves the journal's rows into their tables, in the present transaction. A journal
- * that has filled since the last probe is left, as it holds nothing older and its rows are about to
- * die.
+ * At a probe: moves the journal's rows into their tables, in the present transaction. One that has
+ * filled since the last probe is left, as it holds nothing older and its rows are about to die.
  */
 void journal_age(struct sql_engine *engine);
 

@@ -87,10 +87,10 @@ static void insert(struct journal_rows *table, const union sql_value *values, si
 
 static void discard(struct journal_rows *table, struct journal_row *row)
 {
-    struct journal_row **link = bucket_of(table, row->values);
-    while (*link != row)
-        link = &(*link)->next_in_bucket;
-    *link = row->next_in_bucket;
+    struct journal_row **place = bucket_of(table, row->values);
+    while (*place != row)
+        place = &(*place)->next_in_bucket;
+    *place = row->next_in_bucket;
     DL_DELETE(table->rows, row);
     if (holds_correlations(table))
         correlation_set_take(&table->correlations, correlation_of(row->values), NULL);

@@ -7,7 +7,7 @@
  *
  * - That holds a whole backlog, so its rows are packed and every list has a sorted index. This
  *   holds a few thousand rows that mostly die within milliseconds, and the journal exists to spare
- *   them the upkeep of indexes. So a row here costs one hash link and one list link.
+ *   them the upkeep of indexes. So a row here is only in a hash bucket and in one list.
  * - That rolls back with an undo log. This needs none, as it is rebuilt from the stored journal.
  * - A row here is an array of the values that the journal and the engines take, so it moves into
  *   its table without being converted.

@@ -115,7 +115,7 @@ static bool is_in_lane(const struct query *query, const union sql_value *values)
             return false;
     }
     return !shape->bounded ||
-           values[shape->order.items[0]].integer <= query->after[query->shape->order.count].integer;
+           values[shape->order.items[0]].integer <= query->after[shape->order.count].integer;
 }
 
 static void add_from_journal(const struct query *query, const struct journal_rows *live,

@@ -35,13 +35,18 @@ static void add_parameter(struct sql_shape *shape, char type)
     shape->parameters[shape->parameter_count++] = type;
 }
 
+static void add_parameters(struct sql_shape *shape, struct sql_columns columns)
+{
+    EACH(column, columns)
+        add_parameter(shape, sql_layouts[shape->table].columns[*column].type);
+}
+
 static void complete_write(struct sql_shape *shape, const struct sql_layout *layout)
 {
     shape->written = columns_up_to(layout, shape->kind == SQL_DELETE   ? ROLE_KEY
                                            : shape->kind == SQL_UPDATE ? ROLE_VALUE
                                                                        : ROLE_FIXED);
-    EACH(column, shape->written)
-        add_parameter(shape, layout->columns[*column].type);
+    add_parameters(shape, shape->written);
 }
 
 static void complete_read(struct sql_shape *shape, const struct sql_layout *layout)
@@ -55,13 +60,14 @@ static void complete_read(struct sql_shape *shape, const struct sql_layout *layo
         add_parameter(shape, layout->columns[0].type);
         return;
     }
-    EACH(column, shape->lane)
-        add_parameter(shape, layout->columns[*column].type);
-    size_t start = shape->ranged ? 1 : shape->from_start ? 0 : shape->order.count;
-    for (size_t i = 0; i < start; i++)
-        add_parameter(shape, layout->columns[shape->order.items[i]].type);
+    char leading = layout->columns[shape->order.items[0]].type;
+    add_parameters(shape, shape->lane);
+    if (shape->ranged)
+        add_parameter(shape, leading); /* the first value */
+    else if (!shape->from_start)
+        add_parameters(shape, shape->order);
     if (shape->ranged || shape->bounded)
-        add_parameter(shape, layout->columns[shape->order.items[0]].type);
+        add_parameter(shape, leading); /* the last value */
     add_parameter(shape, SQL_INTEGER); /* the limit */
 }
 

@@ -1,4 +1,4 @@
-#include "backends/memory/sorted.h"
+#include "backends/sorted/sorted.h"
 
 #include "base/error.h"
 #include "base/memory.h"
