@@ -1,5 +1,4 @@
-/* A rate limit: a token bucket that holds one second's worth, or one token. A zeroed one is full.
- */
+/* A rate limit: a token bucket for one second's worth, or one token. A zeroed one is full. */
 #pragma once
 
 #include <stdbool.h>

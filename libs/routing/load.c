@@ -1,4 +1,5 @@
 /* From the file to tables whose rules know their targets. */
+#include "routing/instances.h"
 #include "routing/review.h"
 #include "routing/rule.h"
 #include "syntax/text_file.h"

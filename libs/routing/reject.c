@@ -1,6 +1,6 @@
 #include "routing/reject.h"
 
-#include "routing/review.h"
+#include "routing/typo.h"
 
 static const struct pattern *compile(const char *expression, const char *key,
                                      const struct instance *instance, struct routing *routing,
@@ -10,7 +10,7 @@ static const struct pattern *compile(const char *expression, const char *key,
         return NULL;
     struct error error;
     const struct pattern *pattern = NULL;
-    if (review_expression(bytes_of(expression), expression == instance->reject.text, &error))
+    if (typo_check_expression(bytes_of(expression), expression == instance->reject.text, &error))
         pattern = pattern_set_add_spanning(&routing->patterns, bytes_of(expression), &error);
     if (pattern == NULL)
         problems_error(problems, instance->place, "reject %s: %s: %s", instance->name, key,

@@ -1,6 +1,6 @@
 #include "routing/rewrite.h"
 
-#include "routing/review.h"
+#include "routing/typo.h"
 #include "sms/coding.h"
 #include "sms/split.h"
 #include "sms/text.h"
@@ -10,7 +10,7 @@ static bool compile(struct field_rewrite *rewrite, const struct substitution *se
 {
     if (settings->replace == NULL)
         return settings->match == NULL || FAIL(error, ERROR_INVALID, "match needs a replace");
-    if (!review_expression(bytes_of(settings->match), is_text, error))
+    if (!typo_check_expression(bytes_of(settings->match), is_text, error))
         return false;
     rewrite->replacement = arena_copy(&routing->arena, bytes_of(settings->replace));
     rewrite->pattern = pattern_set_add(

@@ -1,7 +1,7 @@
 #include "routing/rule.h"
 
 #include "routing/pool.h"
-#include "routing/review.h"
+#include "routing/typo.h"
 
 #define AND BYTES("~~")
 
@@ -83,7 +83,7 @@ bool rule_parse(struct rule *rule, struct bytes line, struct place place, struct
         if (!condition_parse(condition, bytes_trim(next_field(&attributes)),
                              bytes_trim(next_field(&operators)), next_field(&values),
                              &routing->patterns, &error) ||
-            !review_condition(condition, &error)) {
+            !typo_check_condition(condition, &error)) {
             problems_error(problems, place, "%s", error.text);
             return false;
         }

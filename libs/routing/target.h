@@ -112,14 +112,11 @@ struct target *target_add(struct routing *routing, enum target_kind kind, const 
 struct target *target_find_instance(const struct routing *routing, struct instance_list instances,
                                     struct bytes name);
 
-/* Makes a target of every instance. */
-void targets_add_instances(struct routing *routing, struct instance_list instances,
-                           struct problems *problems);
-
 /* Fails for an instance that is off although nobody said so, as skipping it may let more pass. */
 MUST_CHECK bool target_check_decided(const struct target *target, struct error *error);
 
-/* Whether it is a rewrite or a reject, and is on. Takes NULL too. */
+/* Whether it is a rewrite or a reject, and for the second also on. Both take NULL too. */
+bool target_is_filter(const struct target *target);
 bool target_is_working_filter(const struct target *target);
 
 /* Why no message may go to an instance, or NULL if one may. */

@@ -45,16 +45,6 @@ bool integer_list_contains(struct integer_list list, int64_t value)
     return false;
 }
 
-const char *pair_list_find(struct pair_list list, struct bytes key)
-{
-    const char *value = NULL;
-    EACH(pair, list) {
-        if (bytes_is(key, pair->key))
-            value = pair->value;
-    }
-    return value;
-}
-
 /* The host and port of what follows "://". */
 static struct bytes authority_of(struct bytes rest)
 {

@@ -45,9 +45,6 @@ struct tlv_list {
 bool string_list_contains(struct string_list list, struct bytes text);
 bool integer_list_contains(struct integer_list list, int64_t value);
 
-/* The value of the last pair with this key, or NULL. */
-const char *pair_list_find(struct pair_list list, struct bytes key);
-
 /* Whether it is an http or https URL with a host, and a possible port if it has one. */
 bool url_is_callable(struct bytes url);
 

@@ -1,4 +1,4 @@
-sendium_library(router SOURCES batch.c links.c router.c selector.c tally.c
+sendium_library(router SOURCES batch.c provider_news.c router.c selector.c tally.c
                 PUBLIC protocol routing rpc service)
 
 add_executable(sendium-router main.c)

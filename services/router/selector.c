@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/failure_point.h"
 #include "router/batch.h"
-#include "router/links.h"
+#include "router/provider_news.h"
 
 enum {
     LARGEST_BATCH = 1024,
@@ -52,14 +52,14 @@ static void keep_rest(struct selector *selector, const struct rpc_select_respons
 
 static void route_and_record(struct selector *selector, const struct rpc_select_response *selected)
 {
-    struct links links = {selected, selector->attached_at, clock_now()};
+    struct provider_news news = {selected, selector->attached_at, clock_now()};
     struct rpc_record_destinations_request request = {
         .select = {.wait = LONGEST_WAIT, .links_version = selected->links_version},
     };
     arena_reset(&selector->arena);
     tally_links(&selector->tally, selected);
-    links_inform(&links, selector->routing);
-    links_plan_evacuation(&links, selector->routing, &request.select, &selector->arena);
+    provider_news_inform(&news, selector->routing);
+    provider_news_plan_evacuation(&news, selector->routing, &request.select, &selector->arena);
 
     if (selected->messages.count > 0) {
         FAILURE_POINT("router-dequeue");
@@ -116,7 +116,7 @@ static void on_session_changed(void *context)
     if (state->id == 0)
         return;
     selector->attached_at = clock_now();
-    /* It does not wait, as its answer tells of the links and shows that selection works. */
+    /* It does not wait, as its answer tells of the providers and shows that selection works. */
     call(selector, &(struct rpc_record_destinations_request){.select.routes_changed = true});
 }
 

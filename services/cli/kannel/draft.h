@@ -5,7 +5,7 @@
 #include "kannel/setting.h"
 
 /* A provider that the rules may name. */
-struct link {
+struct provider {
     const char *name;
     struct kannel_group *group;
     int64_t instances;
@@ -25,10 +25,10 @@ struct draft {
     struct arena *arena;
     struct imported *imported;
     struct kannel_group *core, *smsbox; /* empty if the file has none */
-    ARRAY(struct link) links;
+    ARRAY(struct provider) providers;
     ARRAY(struct login) logins;
     struct dictionary *names; /* of instances and tables */
-    struct dictionary *pools; /* by the roles of the links */
+    struct dictionary *pools; /* by the roles of the providers */
     uint64_t steps;           /* that draft_afford has granted */
 };
 

@@ -1,6 +1,6 @@
 /*
- * What Kannel does to a message before it chooses a link, in Kannel's order: the smsbox's lists and
- * the faked sender, then the core's unified-prefix, then the core's lists.
+ * What Kannel does to a message before it chooses a provider, in Kannel's order: the smsbox's lists
+ * and the faked sender, then the core's unified-prefix, then the core's lists.
  */
 #include "kannel/parts.h"
 #include "kannel/prefixes.h"
@@ -247,9 +247,9 @@ static bool are_independent(struct pair_list changes)
     return true;
 }
 
-bool filters_import_for_link(struct draft *draft, const struct link *link)
+bool filters_import_for_provider(struct draft *draft, const struct provider *provider)
 {
-    struct kannel_setting *setting = setting_take(link->group, "unified-prefix");
+    struct kannel_setting *setting = setting_take(provider->group, "unified-prefix");
     struct pair_list changes = read_changes(draft, setting);
     if (setting != NULL &&
         !draft_afford(draft, (uint64_t)changes.count * changes.count, setting->place))
@@ -258,7 +258,7 @@ bool filters_import_for_link(struct draft *draft, const struct link *link)
         setting_remark(draft->conf, setting, FATE_BLOCKED,
                        "a provider's filters could change a number that this leaves alone, so no "
                        "rule sends to %s; write its filters.beforeDoMessage and its rules",
-                       link->name);
+                       provider->name);
         return false;
     }
     struct buffer names = {0};
@@ -266,7 +266,7 @@ bool filters_import_for_link(struct draft *draft, const struct link *link)
         if (strcmp(change->key, change->value) != 0)
             buffer_format(&names, "%s%s", names.size ? "," : "", add_rewrite(draft, change));
     if (names.size > 0)
-        draft_set(draft, link->name, "filters.beforeDoMessage", buffer_string(&names));
+        draft_set(draft, provider->name, "filters.beforeDoMessage", buffer_string(&names));
     buffer_free(&names);
     return true;
 }

@@ -6,7 +6,7 @@
 /* The core, smsbox and smpp-tlv groups, as the gateway's own settings. */
 void gateway_import(struct draft *draft);
 
-/* The smsc groups, as providers. Fills `links`. */
+/* The smsc groups, as providers. Fills `providers`. */
 void providers_import(struct draft *draft);
 
 /* The sendsms-user groups, as credentials. Fills `logins`. */
@@ -15,7 +15,7 @@ void logins_import(struct draft *draft);
 /* The rules that bar and rewrite. They lead every message into a last table, which is left open. */
 void filters_import(struct draft *draft);
 
-/* The rest of that table and those under it, which choose among the links. */
+/* The rest of that table and those under it, which choose among the providers. */
 void routes_import(struct draft *draft);
 
 /*
@@ -25,14 +25,14 @@ void routes_import(struct draft *draft);
 void misplaced_check(struct kannel_conf *conf, const struct kannel_group *group);
 
 /* Gives a provider the filters of its unified-prefix. False if they cannot do the same. */
-MUST_CHECK bool filters_import_for_link(struct draft *draft, const struct link *link);
+MUST_CHECK bool filters_import_for_provider(struct draft *draft, const struct provider *provider);
 
-/* What a link is to some message. */
+/* What a provider is to some message. */
 enum role {
     ROLE_NONE = '-',
     ROLE_MEMBER = 'm',
     ROLE_FALLBACK = 'f',
 };
 
-/* The provider or pool for a string with a role for each link. NULL if none has one. */
+/* The provider or pool for a string with a role for each provider. NULL if none has one. */
 const char *pools_target(struct draft *draft, const char *roles);

@@ -1,7 +1,7 @@
 /*
- * Kannel gives a message to the least loaded of the links that share it, and a pool draws by
- * weight. An even draw would queue half the traffic behind the slower of two links, so where their
- * throughputs differ, those are the weights.
+ * Kannel gives a message to the least loaded of the providers that share it, and a pool draws by
+ * weight. An even draw would queue half the traffic behind the slower of two providers, so where
+ * their throughputs differ, those are the weights.
  */
 #include "kannel/parts.h"
 
@@ -18,47 +18,47 @@ struct rates {
 static struct rates compare_rates(const struct draft *draft, const char *roles)
 {
     struct rates rates = {.all_limited = true};
-    const struct link *first = NULL;
-    EACH(link, draft->links) {
+    const struct provider *first = NULL;
+    EACH(provider, draft->providers) {
         if (*roles++ != ROLE_MEMBER)
             continue;
-        first = first ? first : link;
-        rates.fastest = MAX(rates.fastest, link->rate * (double)link->instances);
-        rates.differ = rates.differ || link->rate != first->rate;
-        rates.all_limited = rates.all_limited && link->rate > 0;
+        first = first ? first : provider;
+        rates.fastest = MAX(rates.fastest, provider->rate * (double)provider->instances);
+        rates.differ = rates.differ || provider->rate != first->rate;
+        rates.all_limited = rates.all_limited && provider->rate > 0;
     }
     return rates;
 }
 
-static int64_t weigh(struct draft *draft, const struct link *link, struct rates rates)
+static int64_t weigh(struct draft *draft, const struct provider *provider, struct rates rates)
 {
     if (!rates.differ)
-        return link->instances;
-    struct kannel_setting *throughput = setting_take(link->group, "throughput");
+        return provider->instances;
+    struct kannel_setting *throughput = setting_take(provider->group, "throughput");
     if (rates.all_limited) {
         setting_remark(draft->conf, throughput, FATE_CHANGED,
                        "it is also the link's weight in a pool, where Kannel shares by load");
-        double share = link->rate * (double)link->instances / rates.fastest;
+        double share = provider->rate * (double)provider->instances / rates.fastest;
         return (int64_t)MAX(share * FASTEST_WEIGHT + 0.5, 1);
     }
-    if (link->rate > 0)
+    if (provider->rate > 0)
         setting_remark(draft->conf, throughput, FATE_CHANGED,
                        "a pool gives this link as much as one without a throughput, where Kannel "
                        "shares by load; set weights in the pool's members");
-    return link->instances;
+    return provider->instances;
 }
 
 static const char *add_pool(struct draft *draft, const char *roles)
 {
     struct rates rates = compare_rates(draft, roles);
     struct buffer members = {0}, fallback = {0};
-    EACH(link, draft->links) {
+    EACH(provider, draft->providers) {
         char role = *roles++;
         if (role == ROLE_NONE)
             continue;
         struct buffer *list = role == ROLE_MEMBER ? &members : &fallback;
-        buffer_format(list, "%s%s", list->size > 0 ? "," : "", link->name);
-        int64_t weight = role == ROLE_MEMBER ? weigh(draft, link, rates) : 1;
+        buffer_format(list, "%s%s", list->size > 0 ? "," : "", provider->name);
+        int64_t weight = role == ROLE_MEMBER ? weigh(draft, provider, rates) : 1;
         if (weight > 1)
             buffer_format(list, ":%d", (int)weight);
     }
@@ -75,9 +75,9 @@ const char *pools_target(struct draft *draft, const char *roles)
 {
     const char *target = NULL;
     size_t usable = 0;
-    for (size_t i = 0; i < draft->links.count; i++) {
+    for (size_t i = 0; i < draft->providers.count; i++) {
         if (roles[i] != ROLE_NONE) {
-            target = draft->links.items[i].name;
+            target = draft->providers.items[i].name;
             usable++;
         }
     }

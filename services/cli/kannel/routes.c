@@ -1,16 +1,17 @@
 /*
- * Kannel asks each link whether it allows or prefers a message, by its smsc and its recipient. Only
- * the names and prefixes in the file can change an answer, so the answers are worked out for each
- * of them: a table for each name, with a rule for each prefix.
+ * Kannel asks each provider whether it allows or prefers a message, by its smsc and its recipient.
+ * Only the names and prefixes in the file can change an answer, so the answers are worked out for
+ * each of them: a table for each name, with a rule for each prefix.
  *
  * No two rules that lead to providers match the same message. So when a provider is disabled, or
- * work is routed again without its filters, nothing falls through to a link that would refuse it.
+ * work is routed again without its filters, nothing falls through to a provider that would refuse
+ * it.
  */
 #include "kannel/parts.h"
 #include "kannel/prefixes.h"
 #include "syntax/text_file.h"
 
-/* A link's three lists of names, and of prefixes. A set of them has a bit for each. */
+/* A provider's three lists of names, and of prefixes. A set of them has a bit for each. */
 enum list {
     ALLOWED,
     DENIED,
@@ -29,19 +30,19 @@ struct lists {
 struct range {
     const char *prefix;
     struct range *parent;
-    uint8_t *listed; /* for each link, the lists that have these numbers */
+    uint8_t *listed; /* for each provider, the lists that have these numbers */
 
     /* For the table that is being written. */
-    const char *target;           /* NULL if no link takes them */
+    const char *target;           /* NULL if no provider takes them */
     struct range *ruler;          /* itself, or the ancestor whose rule covers it */
     struct conditions conditions; /* of its rule, if it is a ruler */
 };
 
 struct plan {
     struct draft *draft;
-    struct lists *names, *prefixes; /* for each link */
+    struct lists *names, *prefixes; /* for each provider */
     ARRAY(struct range) ranges;     /* sorted, so each follows its parent */
-    char *roles;                    /* for each link, of the range being worked out */
+    char *roles;                    /* for each provider, of the range being worked out */
     struct dictionary *tables;      /* by their rules */
     struct buffer tables_text;
 };
@@ -64,21 +65,21 @@ static const char **find_sorted(struct string_list list, const char *text)
                           : NULL;
 }
 
-static void read_lists(struct plan *plan, size_t link)
+static void read_lists(struct plan *plan, size_t provider)
 {
     static const char *const words[] = {"allowed", "denied", "preferred"};
     struct kannel_conf *conf = plan->draft->conf;
-    struct kannel_group *group = plan->draft->links.items[link].group;
+    struct kannel_group *group = plan->draft->providers.items[provider].group;
     for (enum list list = 0; list < LIST_COUNT; list++) {
         struct kannel_setting *names =
             setting_take(group, arena_format(&conf->arena, "%s-smsc-id", words[list]));
         struct kannel_setting *prefixes =
             setting_take(group, arena_format(&conf->arena, "%s-prefix", words[list]));
-        plan->names[link].entries[list] = sorted(setting_list(conf, names));
-        plan->names[link].given |= names ? IN(list) : 0;
-        plan->prefixes[link].entries[list] = prefixes_read(conf, prefixes);
-        plan->prefixes[link].given |= prefixes ? IN(list) : 0;
-        if (!prefixes_have_both_forms(plan->prefixes[link].entries[list]))
+        plan->names[provider].entries[list] = sorted(setting_list(conf, names));
+        plan->names[provider].given |= names ? IN(list) : 0;
+        plan->prefixes[provider].entries[list] = prefixes_read(conf, prefixes);
+        plan->prefixes[provider].given |= prefixes ? IN(list) : 0;
+        if (!prefixes_have_both_forms(plan->prefixes[provider].entries[list]))
             prefixes_remark_on_plus(conf, prefixes);
         if (names != NULL && (strstr(names->value, "; ") || strstr(names->value, " ;")))
             setting_remark(conf, names, FATE_CHANGED,
@@ -86,14 +87,14 @@ static void read_lists(struct plan *plan, size_t link)
     }
 }
 
-/* `all` with the entries of every link, sorted, and each once. */
+/* `all` with the entries of every provider, sorted, and each once. */
 static struct string_list gather(struct plan *plan, const struct lists *lists,
                                  struct string_list all)
 {
     struct arena *arena = plan->draft->arena;
-    for (size_t link = 0; link < plan->draft->links.count; link++)
+    for (size_t provider = 0; provider < plan->draft->providers.count; provider++)
         for (enum list list = 0; list < LIST_COUNT; list++)
-            EACH(entry, lists[link].entries[list])
+            EACH(entry, lists[provider].entries[list])
                 *ARRAY_ADD(arena, all) = *entry;
     all = sorted(all);
     struct string_list distinct = {0};
@@ -106,17 +107,17 @@ static struct string_list gather(struct plan *plan, const struct lists *lists,
 static void build_ranges(struct plan *plan, struct string_list prefixes)
 {
     struct arena *arena = plan->draft->arena;
-    size_t links = plan->draft->links.count;
+    size_t providers = plan->draft->providers.count;
     plan->ranges.items = ARENA_NEW(arena, struct range, prefixes.count);
     plan->ranges.count = prefixes.count;
     for (size_t i = 0; i < prefixes.count; i++)
         plan->ranges.items[i] =
-            (struct range){prefixes.items[i], .listed = ARENA_NEW(arena, uint8_t, links + 1)};
-    for (size_t link = 0; link < links; link++) {
+            (struct range){prefixes.items[i], .listed = ARENA_NEW(arena, uint8_t, providers + 1)};
+    for (size_t provider = 0; provider < providers; provider++) {
         for (enum list list = 0; list < LIST_COUNT; list++) {
-            EACH(prefix, plan->prefixes[link].entries[list]) {
+            EACH(prefix, plan->prefixes[provider].entries[list]) {
                 const char **found = find_sorted(prefixes, *prefix);
-                plan->ranges.items[found - prefixes.items].listed[link] |= (uint8_t)IN(list);
+                plan->ranges.items[found - prefixes.items].listed[provider] |= (uint8_t)IN(list);
             }
         }
     }
@@ -126,38 +127,38 @@ static void build_ranges(struct plan *plan, struct string_list prefixes)
         while (range->parent->parent != NULL &&
                !bytes_starts_with(bytes_of(range->prefix), bytes_of(range->parent->prefix)))
             range->parent = range->parent->parent;
-        for (size_t link = 0; link < links; link++)
-            range->listed[link] |= range->parent->listed[link];
+        for (size_t provider = 0; provider < providers; provider++)
+            range->listed[provider] |= range->parent->listed[provider];
     }
 }
 
-/* A link's answer, given the lists that have the message's smsc and its recipient. */
-static enum list answer(const struct plan *plan, size_t link, unsigned name, unsigned number)
+/* A provider's answer, given the lists that have the message's smsc and its recipient. */
+static enum list answer(const struct plan *plan, size_t provider, unsigned name, unsigned number)
 {
-    if ((plan->names[link].given & ~name & IN(ALLOWED)) || (name & IN(DENIED)))
+    if ((plan->names[provider].given & ~name & IN(ALLOWED)) || (name & IN(DENIED)))
         return DENIED;
     /* Beside denied prefixes, the allowed ones are only exceptions to them. */
-    unsigned given = plan->prefixes[link].given;
+    unsigned given = plan->prefixes[provider].given;
     bool refused = given & IN(DENIED) ? number & IN(DENIED) : given & IN(ALLOWED);
     if (refused && !(number & IN(ALLOWED)))
         return DENIED;
     return (name | number) & IN(PREFERRED) ? PREFERRED : ALLOWED;
 }
 
-/* The links that prefer a message share it, and those that only allow it stand by. */
+/* The providers that prefer a message share it, and those that only allow it stand by. */
 static const char *target_of(struct plan *plan, const uint8_t *named, const struct range *range)
 {
     /* A file that is too large already will be refused, so it need not grow. */
     if (MAX(plan->tables_text.size, plan->draft->imported->files[IMPORTED_PROPERTIES].size) >
         TEXT_FILE_LARGEST)
         return NULL;
-    size_t links = plan->draft->links.count;
+    size_t providers = plan->draft->providers.count;
     enum list best = ALLOWED;
-    for (size_t i = 0; i < links; i++)
+    for (size_t i = 0; i < providers; i++)
         if (answer(plan, i, named[i], range->listed[i]) == PREFERRED)
             best = PREFERRED;
 
-    for (size_t i = 0; i < links; i++) {
+    for (size_t i = 0; i < providers; i++) {
         enum list given = answer(plan, i, named[i], range->listed[i]);
         plan->roles[i] = (char)(given == DENIED ? ROLE_NONE
                                 : given == best ? ROLE_MEMBER
@@ -201,12 +202,12 @@ static const char *table_of(struct plan *plan, const char *smsc)
 /* Where messages with this smsc go: a provider, a pool or a table. NULL if none is taken. */
 static const char *route_of(struct plan *plan, const char *smsc)
 {
-    size_t links = plan->draft->links.count;
-    uint8_t *named = memory_allocate(links + 1, 1);
-    for (size_t link = 0; smsc != NULL && link < links; link++)
+    size_t providers = plan->draft->providers.count;
+    uint8_t *named = memory_allocate(providers + 1, 1);
+    for (size_t provider = 0; smsc != NULL && provider < providers; provider++)
         for (enum list list = 0; list < LIST_COUNT; list++)
-            if (find_sorted(plan->names[link].entries[list], smsc) != NULL)
-                named[link] |= (uint8_t)IN(list);
+            if (find_sorted(plan->names[provider].entries[list], smsc) != NULL)
+                named[provider] |= (uint8_t)IN(list);
     bool uniform = true;
     EACH(range, plan->ranges) {
         range->target = target_of(plan, named, range);
@@ -290,23 +291,23 @@ static void write_routes(struct plan *plan, struct string_list names)
 
 void routes_import(struct draft *draft)
 {
-    size_t links = draft->links.count;
+    size_t providers = draft->providers.count;
     struct plan plan = {
         .draft = draft,
-        .names = ARENA_NEW(draft->arena, struct lists, links + 1),
-        .prefixes = ARENA_NEW(draft->arena, struct lists, links + 1),
-        .roles = ARENA_NEW(draft->arena, char, links + 1),
+        .names = ARENA_NEW(draft->arena, struct lists, providers + 1),
+        .prefixes = ARENA_NEW(draft->arena, struct lists, providers + 1),
+        .roles = ARENA_NEW(draft->arena, char, providers + 1),
     };
-    for (size_t link = 0; link < links; link++)
-        read_lists(&plan, link);
+    for (size_t provider = 0; provider < providers; provider++)
+        read_lists(&plan, provider);
     struct string_list roots = {0};
     *ARRAY_ADD(draft->arena, roots) = "";
     *ARRAY_ADD(draft->arena, roots) = "+";
     struct string_list prefixes = gather(&plan, plan.prefixes, roots);
     struct string_list names = gather(&plan, plan.names, (struct string_list){0});
-    uint64_t answers = (uint64_t)links * (names.count + 1) * prefixes.count;
-    if (links > 0 &&
-        !draft_afford(draft, answers, draft->links.items[0].group->settings.items[0].place))
+    uint64_t answers = (uint64_t)providers * (names.count + 1) * prefixes.count;
+    if (providers > 0 &&
+        !draft_afford(draft, answers, draft->providers.items[0].group->settings.items[0].place))
         return;
 
     build_ranges(&plan, prefixes);

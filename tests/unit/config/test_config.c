@@ -149,7 +149,10 @@ Test(instances, a_key_comes_from_the_environment_the_instance_the_shared_default
     cr_assert(out->window == 5 && out->tps == 2.5 && out->esm_class == 3 && out->port == 27777);
     cr_assert(integer_list_contains(out->fail_statuses, 0x45) && out->fail_statuses.count == 2);
     cr_assert_str_eq(out->extra_hosts.items[1].host, "::1");
-    cr_assert_str_eq(pair_list_find(out->charsets, BYTES("3")), "ISO-8859-1");
+    const char *latin = "";
+    EACH(pair, out->charsets)
+        latin = strcmp(pair->key, "3") == 0 ? pair->value : latin;
+    cr_assert_str_eq(latin, "ISO-8859-1");
 
     const struct instance *in = instance_find(config->instances, BYTES("smppserver.in"));
     cr_assert(in->enabled && in->server.inactivity_timeout == 2 * MINUTE);

@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "config/config.h"
 #include "router/batch.h"
-#include "router/links.h"
+#include "router/provider_news.h"
 
 #include <criterion/criterion.h>
 
@@ -12,7 +12,7 @@
 static struct routing *routing;
 static struct arena arena;
 static struct tally tally;
-static struct rpc_select_response news;
+static struct rpc_select_response selected;
 static struct rpc_record_destinations_request request;
 
 static void load(void)
@@ -52,7 +52,7 @@ static struct rpc_selected *select_message_to(const char *to)
     struct buffer encoded = {0};
     envelope_encode(&(struct envelope){.from.text = BYTES("Bank"), .to.text = bytes_of(to)},
                     &encoded);
-    struct rpc_selected *message = ARRAY_ADD(&arena, news.messages);
+    struct rpc_selected *message = ARRAY_ADD(&arena, selected.messages);
     message->envelope = arena_copy(&arena, buffer_bytes(&encoded));
     buffer_free(&encoded);
     return message;
@@ -60,8 +60,8 @@ static struct rpc_selected *select_message_to(const char *to)
 
 static const struct rpc_route *route_all(void)
 {
-    batch_route(routing, &news, NEVER, &request, &arena, &tally);
-    cr_assert_eq(request.routes.count, news.messages.count);
+    batch_route(routing, &selected, NEVER, &request, &arena, &tally);
+    cr_assert_eq(request.routes.count, selected.messages.count);
     return request.routes.items;
 }
 
@@ -111,18 +111,18 @@ Test(router, a_transfer_names_the_work_that_it_replaces_and_avoids_its_siblings)
 
 static struct rpc_select_request plan_at(int64_t now)
 {
-    struct links links = {&news, .known_since = HOUR, .now = now};
+    struct provider_news news = {&selected, .known_since = HOUR, .now = now};
     struct rpc_select_request select = {.wait = MINUTE};
-    links_inform(&links, routing);
-    links_plan_evacuation(&links, routing, &select, &arena);
+    provider_news_inform(&news, routing);
+    provider_news_plan_evacuation(&news, routing, &select, &arena);
     return select;
 }
 
 Test(router, the_poll_ends_when_an_evacuation_falls_due)
 {
-    *ARRAY_ADD(&arena, news.links) = (struct rpc_link){BYTES("b"), .binds = 1};
-    *ARRAY_ADD(&arena, news.queues) = (struct rpc_queue){BYTES("a"), BYTES("p"), .depth = 1};
-    *ARRAY_ADD(&arena, news.queues) = (struct rpc_queue){BYTES("a"), .depth = 1};
+    *ARRAY_ADD(&arena, selected.links) = (struct rpc_link){BYTES("b"), .binds = 1};
+    *ARRAY_ADD(&arena, selected.queues) = (struct rpc_queue){BYTES("a"), BYTES("p"), .depth = 1};
+    *ARRAY_ADD(&arena, selected.queues) = (struct rpc_queue){BYTES("a"), .depth = 1};
 
     struct rpc_select_request select = plan_at(HOUR + 4 * SECOND);
     cr_assert(select.wait == 6 * SECOND && select.evacuate.count == 0);
@@ -130,6 +130,7 @@ Test(router, the_poll_ends_when_an_evacuation_falls_due)
     cr_assert(select.wait == MINUTE && select.evacuate.count == 1);
     cr_assert(bytes_is(select.evacuate.items[0].pool, "p"));
 
-    *ARRAY_ADD(&arena, news.links) = (struct rpc_link){BYTES("a"), .down_since = HOUR + 9 * SECOND};
+    *ARRAY_ADD(&arena, selected.links) =
+        (struct rpc_link){BYTES("a"), .down_since = HOUR + 9 * SECOND};
     cr_assert_eq(plan_at(HOUR + 10 * SECOND).wait, 9 * SECOND);
 }
