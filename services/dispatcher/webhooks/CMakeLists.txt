@@ -1,6 +1,6 @@
-pkg_check_modules(libcrypto REQUIRED IMPORTED_TARGET libcrypto)
+add_subdirectory(formats)
 
 sendium_library(webhooks
-    SOURCES line.c providers.c request.c signature.c url.c webhooks.c
-    PUBLIC accounts config http-client message protocol rpc
-    PRIVATE callback json observe sms smpp PkgConfig::libcrypto)
+    SOURCES line.c providers.c request.c webhooks.c
+    PUBLIC accounts config formats http-client message protocol rpc
+    PRIVATE callback observe)

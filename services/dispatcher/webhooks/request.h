@@ -1,8 +1,8 @@
-/* From an event in the outbox to the HTTP call that tells of it, in its sender's dialect. No I/O.
- */
+/* From an event in the outbox to the HTTP call that tells of it. No I/O. */
 #pragma once
 
 #include "accounts/credentials.h"
+#include "formats/draft.h"
 #include "http/client.h"
 #include "message/envelope.h"
 #include "webhooks/providers.h"
@@ -11,10 +11,7 @@
 struct webhook_request {
     struct webhook_providers providers; /* the owner sets and frees them */
     struct credentials *credentials;    /* for signing JSON callbacks; likewise */
-    struct arena arena;
-    struct buffer url;
-    struct buffer body;
-    struct buffer text;
+    struct draft draft;
 };
 
 /* Sets the call's URL, body and headers, until the next build. `envelope` is the item's. */

@@ -1,7 +1,7 @@
 /* A callback's URL, a NUL, and a value for its escapes, which must not change the URL's shape. */
 #include "fuzz.h"
 
-#include "webhooks/url.h"
+#include "formats/url.h"
 
 static size_t count_of(struct bytes text, char wanted)
 {

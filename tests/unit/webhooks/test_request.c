@@ -1,6 +1,6 @@
+#include "formats/signature.h"
 #include "message/envelope.h"
 #include "webhooks/request.h"
-#include "webhooks/signature.h"
 
 #include <criterion/criterion.h>
 

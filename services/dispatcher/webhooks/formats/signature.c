@@ -1,4 +1,4 @@
-#include "webhooks/signature.h"
+#include "formats/signature.h"
 
 #include <inttypes.h>
 #include <openssl/hmac.h>

@@ -1,4 +1,4 @@
-#include "webhooks/url.h"
+#include "formats/url.h"
 
 #include "base/utf8.h"
 
