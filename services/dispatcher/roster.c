@@ -2,7 +2,7 @@
 
 #include "base/collections.h"
 #include "routing/routing.h"
-#include "smpp/tls.h"
+#include "smpp-transport/smpp_transport.h"
 
 struct roster_entry {
     struct roster_entry *prev, *next;
@@ -10,10 +10,16 @@ struct roster_entry {
     bool stopping;
 };
 
+/* NULL for an instance that is no provider. */
+static const struct transport_type *transport_of(const struct instance *instance)
+{
+    return instance->type == INSTANCE_SMPP_CLIENT ? &smpp_transport : NULL;
+}
+
 static bool is_served(const struct config *config, const struct instance *instance)
 {
     struct string_list chosen = config->settings.dispatcher_providers;
-    return instance != NULL && instance->type == INSTANCE_SMPP_CLIENT && instance->enabled &&
+    return instance != NULL && transport_of(instance) != NULL && instance->enabled &&
            (chosen.count == 0 || string_list_contains(chosen, bytes_of(instance->name)));
 }
 
@@ -42,16 +48,11 @@ bool roster_validate(const struct config *config, struct error *error)
         return false;
     routing_free(filters);
     EACH(instance, config->instances) {
-        const struct provider_settings *settings = &instance->provider;
-        if (!is_served(config, instance) || !settings->tls)
-            continue;
-        struct smpp_tls *tls =
-            smpp_tls_client(!settings->tls_trust_all, settings->tls_authorities, error);
-        if (tls == NULL) {
+        if (is_served(config, instance) &&
+            !transport_of(instance)->validate(&instance->provider, error)) {
             error_prefix(error, "provider %s", instance->name);
             return false;
         }
-        smpp_tls_free(tls);
     }
     return true;
 }
@@ -75,7 +76,7 @@ static void start_missing(struct roster *roster, const struct config *config)
         if (!is_served(config, instance) || find(roster, instance->name) != NULL)
             continue;
         struct roster_entry *entry = NEW(struct roster_entry);
-        entry->provider = provider_start(&roster->host, instance);
+        entry->provider = provider_start(&roster->host, instance, transport_of(instance));
         DL_APPEND(roster->entries, entry);
     }
 }

@@ -1,7 +1,7 @@
 /* The providers that this dispatcher serves, kept in step with the configuration. */
 #pragma once
 
-#include "dispatcher/provider.h"
+#include "provider/provider.h"
 #include "service/service.h"
 
 /* The owner zeroes it and calls roster_start. */

@@ -1,1 +1,1 @@
-sendium_test(dispatcher dispatcher)
+sendium_test(dispatcher provider smpp-transport)

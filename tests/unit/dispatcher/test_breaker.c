@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "dispatcher/breaker.h"
+#include "health/breaker.h"
 
 #include <criterion/criterion.h>
 

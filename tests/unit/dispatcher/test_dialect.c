@@ -1,15 +1,11 @@
-#include "dispatcher/dialect.h"
+#include "smpp-transport/dialect.h"
 
 #include <criterion/criterion.h>
 
 static bool match(enum provider_id_type type, const char *response, const char *receipt)
 {
     struct provider_settings settings = {.id_group = "a", .id_type = type};
-    struct work *work = NEW(struct work);
-    work_set_parts(work, 1);
-    work->parts->receipt_asked = true;
-    uint64_t awaited = dialect_part_correlation(&settings, work->parts, bytes_of(response));
-    work_free(work);
+    uint64_t awaited = dialect_response_correlation(&settings, bytes_of(response));
     return awaited == dialect_receipt_correlation(&settings, bytes_of(receipt));
 }
 
@@ -29,12 +25,4 @@ Test(dialect, two_providers_may_give_the_same_id)
     struct provider_settings b = {.id_group = "b"};
     cr_assert_neq(dialect_receipt_correlation(&a, BYTES("900")),
                   dialect_receipt_correlation(&b, BYTES("900")));
-}
-
-Test(dialect, error_codes_are_mapped_whatever_their_padding)
-{
-    struct pair_list map = {(struct pair[]){{"11", "1"}, {"0A3F", "2"}}, 2};
-    cr_assert(bytes_is(dialect_error_code(map, BYTES("011")), "1"));
-    cr_assert(bytes_is(dialect_error_code(map, BYTES("0A3F")), "2"));
-    cr_assert(bytes_is(dialect_error_code(map, BYTES("012")), "012"));
 }

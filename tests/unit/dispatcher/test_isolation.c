@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "dispatcher/isolation.h"
+#include "smpp-transport/isolation.h"
 
 #include <criterion/criterion.h>
 

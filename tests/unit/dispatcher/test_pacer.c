@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "dispatcher/pacer.h"
+#include "provider/pacer.h"
 
 #include <criterion/criterion.h>
 

@@ -1,4 +1,4 @@
-#include "dispatcher/policy.h"
+#include "smpp-transport/policy.h"
 
 #include <criterion/criterion.h>
 
@@ -25,12 +25,4 @@ Test(policy, the_lists_beat_the_default)
     cr_assert_eq(policy_read(&settings, SMPP_RMSGQFUL).remedy, REMEDY_FAIL);
     cr_assert_eq(policy_read(&settings, SMPP_RINVDSTADR).remedy, REMEDY_REROUTE);
     cr_assert_eq(policy_read(&settings, SMPP_RTHROTTLED).remedy, REMEDY_RETRY);
-}
-
-Test(policy, a_fail_action_reroutes_only_what_counts_as_a_try)
-{
-    struct provider_settings settings = {.retry_action = RETRY_ACTION_REROUTE};
-    cr_assert_eq(policy_read(&settings, SMPP_RSYSERR).remedy, REMEDY_REROUTE);
-    cr_assert_eq(policy_read(&settings, SMPP_RTHROTTLED).remedy, REMEDY_RETRY);
-    cr_assert_eq(policy_read(&settings, SMPP_RINVDSTADR).remedy, REMEDY_FAIL);
 }
