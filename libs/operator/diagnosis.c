@@ -35,9 +35,9 @@ const char *provider_state_name(enum provider_state state)
 static enum provider_state state_of(const struct provider_view *view)
 {
     const struct instance *instance = view->instance;
-    if (view->link.holder.size == 0 || view->link.awaited)
+    if (view->provider.holder.size == 0 || view->provider.awaited)
         return instance != NULL ? PROVIDER_NO_DISPATCHER : PROVIDER_NOT_CONFIGURED;
-    if (view->link.binds > 0)
+    if (view->provider.binds > 0)
         return PROVIDER_BOUND;
     if (instance != NULL && instance->provider.transceivers + instance->provider.transmitters == 0)
         return PROVIDER_RECEIVES_ONLY;
@@ -46,28 +46,28 @@ static enum provider_state state_of(const struct provider_view *view)
 
 static bool is_paused(const struct provider_view *view)
 {
-    return view->link.paused || (view->instance != NULL && view->instance->paused);
+    return view->provider.paused || (view->instance != NULL && view->instance->paused);
 }
 
 static struct provider_view *obtain_view(struct examination *examination, struct bytes name)
 {
     EACH(view, examination->diagnosis.providers) {
-        if (bytes_equal(view->link.provider, name))
+        if (bytes_equal(view->provider.name, name))
             return view;
     }
     struct provider_view *view = ARRAY_ADD(examination->arena, examination->diagnosis.providers);
-    view->link.provider = name;
-    EACH(link, examination->description->links) {
-        if (bytes_equal(link->provider, name))
-            view->link = *link;
+    view->provider.name = name;
+    EACH(provider, examination->description->providers) {
+        if (bytes_equal(provider->name, name))
+            view->provider = *provider;
     }
     return view;
 }
 
 static int compare_names(const void *a, const void *b)
 {
-    return bytes_compare(((const struct provider_view *)a)->link.provider,
-                         ((const struct provider_view *)b)->link.provider);
+    return bytes_compare(((const struct provider_view *)a)->provider.name,
+                         ((const struct provider_view *)b)->provider.name);
 }
 
 static void list_providers(struct examination *examination, struct instance_list instances)
@@ -76,9 +76,9 @@ static void list_providers(struct examination *examination, struct instance_list
         if (instance->type == INSTANCE_SMPP_CLIENT && instance->enabled)
             obtain_view(examination, bytes_of(instance->name))->instance = instance;
     }
-    EACH(link, examination->description->links) {
-        if (link->holder.size > 0)
-            obtain_view(examination, link->provider);
+    EACH(provider, examination->description->providers) {
+        if (provider->holder.size > 0)
+            obtain_view(examination, provider->name);
     }
     EACH(queue, examination->description->queues) {
         struct provider_view *view = obtain_view(examination, queue->destination);
@@ -120,18 +120,18 @@ static const char *age(const struct examination *examination, int64_t since)
 static void examine_pause(struct examination *examination, const struct provider_view *view,
                           const char *name)
 {
-    if (view->link.paused)
-        find(examination, "paused", view->link.provider,
+    if (view->provider.paused)
+        find(examination, "paused", view->provider.name,
              "%s is paused. `sendium provider resume %s` lets its messages go.", name, name);
     if (view->instance != NULL && view->instance->paused)
-        find(examination, "paused", view->link.provider,
+        find(examination, "paused", view->provider.name,
              "%s is paused by `pause=true` in smsg.properties.", name);
 }
 
 static void examine_link(struct examination *examination, const struct provider_view *view,
                          const char *name)
 {
-    struct bytes provider = view->link.provider;
+    struct bytes provider = view->provider.name;
     const char *kind = provider_state_name(view->state);
     if (view->state == PROVIDER_NO_DISPATCHER)
         find(examination, kind, provider,
@@ -141,7 +141,7 @@ static void examine_link(struct examination *examination, const struct provider_
     else if (view->state == PROVIDER_UNBOUND)
         find(examination, kind, provider,
              "%s has had no bind for %s. The dispatcher's log says why.", name,
-             age(examination, view->link.down_since));
+             age(examination, view->provider.down_since));
     else if (view->state != PROVIDER_BOUND && view->depth > 0)
         find(examination, kind, provider,
              "Messages wait for %s, which %s. Change that, or move them with `sendium queue "
@@ -229,7 +229,7 @@ struct diagnosis diagnose(const struct rpc_watch_response *readiness,
     examine_stages(&examination);
     list_providers(&examination, instances);
     EACH(view, examination.diagnosis.providers) {
-        const char *name = arena_string(arena, view->link.provider);
+        const char *name = arena_string(arena, view->provider.name);
         view->state = state_of(view);
         examine_pause(&examination, view, name);
         examine_link(&examination, view, name);

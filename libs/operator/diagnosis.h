@@ -18,7 +18,7 @@ enum provider_state {
 };
 
 struct provider_view {
-    struct rpc_link link;            /* only its name, if the store has not heard of it */
+    struct rpc_provider provider;    /* only its name, if the store has not heard of it */
     const struct instance *instance; /* NULL unless the configuration enables it */
     enum provider_state state;
     uint64_t depth;

@@ -28,10 +28,10 @@ void drain_explain(const struct rpc_describe_response *state, struct instance_li
         count_messages(state), state->awaited_receipts, state->outbox);
     if (state->unroutable > 0)
         buffer_format(line, "; %" PRIu64 " messages have no route", state->unroutable);
-    EACH(link, state->links) {
-        if (link->paused || link->binds == 0)
-            buffer_format(line, "; %.*s is %s", BYTES_ARGUMENTS(link->provider),
-                          link->paused ? "paused" : "not bound");
+    EACH(provider, state->providers) {
+        if (provider->paused || provider->binds == 0)
+            buffer_format(line, "; %.*s is %s", BYTES_ARGUMENTS(provider->name),
+                          provider->paused ? "paused" : "not bound");
     }
     struct arena arena = {0};
     struct diagnosis diagnosis = {0};

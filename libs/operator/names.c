@@ -2,8 +2,8 @@
 
 static bool store_knows(const struct rpc_describe_response *description, struct bytes provider)
 {
-    EACH(link, description->links)
-        if (bytes_equal(provider, link->provider))
+    EACH(known, description->providers)
+        if (bytes_equal(provider, known->name))
             return true;
     return false;
 }

@@ -24,9 +24,9 @@ bool queue_depths_add(struct queue_depths *depths,
 
 const char *queue_provider_state(const struct rpc_describe_response *description, struct bytes name)
 {
-    EACH(link, description->links) {
-        if (bytes_equal(link->provider, name) && (link->paused || link->binds > 0))
-            return link->paused ? "paused" : "bound";
+    EACH(provider, description->providers) {
+        if (bytes_equal(provider->name, name) && (provider->paused || provider->binds > 0))
+            return provider->paused ? "paused" : "bound";
     }
     return "unbound";
 }

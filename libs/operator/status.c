@@ -67,12 +67,13 @@ static json_t *with_depth(json_t *object, uint64_t depth, int64_t age)
 
 static json_t *provider_json(const struct provider_view *view, int64_t now)
 {
-    const struct rpc_link *link = &view->link;
+    const struct rpc_provider *provider = &view->provider;
     json_t *object = json_pack(
-        "{so ss sI so* so*}", "name", json_text(link->provider), "state",
-        provider_state_name(view->state), "binds", (json_int_t)link->binds, "dispatcher",
-        link->holder.size > 0 && !link->awaited ? json_text(link->holder) : NULL, "down_since",
-        link->down_since != 0 ? json_string(clock_format(link->down_since).text) : NULL);
+        "{so ss sI so* so*}", "name", json_text(provider->name), "state",
+        provider_state_name(view->state), "binds", (json_int_t)provider->binds, "dispatcher",
+        provider->holder.size > 0 && !provider->awaited ? json_text(provider->holder) : NULL,
+        "down_since",
+        provider->down_since != 0 ? json_string(clock_format(provider->down_since).text) : NULL);
     return with_depth(object, view->depth, now - view->oldest_at);
 }
 

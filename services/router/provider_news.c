@@ -7,11 +7,11 @@ static struct provider_state state_of(void *context, const char *provider)
     struct provider_state state = {0};
     int64_t down_since = news->known_since;
 
-    EACH(link, news->selected->links) {
-        if (bytes_equal(link->provider, name)) {
-            state.bound = link->binds > 0;
-            state.paused = link->paused;
-            down_since = link->down_since ? link->down_since : down_since;
+    EACH(known, news->selected->providers) {
+        if (bytes_equal(known->name, name)) {
+            state.bound = known->binds > 0;
+            state.paused = known->paused;
+            down_since = known->down_since ? known->down_since : down_since;
         }
     }
     EACH(queue, news->selected->queues)

@@ -54,7 +54,7 @@ static void route_and_record(struct selector *selector, const struct rpc_select_
 {
     struct provider_news news = {selected, selector->attached_at, clock_now()};
     struct rpc_record_destinations_request request = {
-        .select = {.wait = LONGEST_WAIT, .links_version = selected->links_version},
+        .select = {.wait = LONGEST_WAIT, .providers_version = selected->providers_version},
     };
     arena_reset(&selector->arena);
     tally_links(&selector->tally, selected);

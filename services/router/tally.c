@@ -78,8 +78,8 @@ void tally_links(struct tally *tally, const struct rpc_select_response *news)
 {
     for (struct provider_tally *one = tally->providers; one; one = one->hh.next)
         one->bound = false;
-    EACH(link, news->links)
-        provider_named(tally, link->provider)->bound = link->binds > 0;
+    EACH(provider, news->providers)
+        provider_named(tally, provider->name)->bound = provider->binds > 0;
 }
 
 /* Senders can cause these warnings at any rate, so the log gets one a minute. */

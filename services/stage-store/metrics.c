@@ -186,16 +186,16 @@ static void write_destinations(const struct rpc_describe_response *description, 
 {
     for (enum family family = QUEUE_DEPTH; family <= QUEUE_AGE; family++) {
         metric_describe(out, &families[family]);
-        EACH(link, description->links) {
+        EACH(provider, description->providers) {
             uint64_t depth = 0;
             int64_t oldest = 0;
             EACH(queue, description->queues) {
-                if (bytes_equal(queue->destination, link->provider)) {
+                if (bytes_equal(queue->destination, provider->name)) {
                     depth += queue->depth;
                     oldest = MAX(oldest, age(queue->oldest_at));
                 }
             }
-            const char *const *labels = LABELS((const char *)link->provider.data);
+            const char *const *labels = LABELS((const char *)provider->name.data);
             if (family == QUEUE_DEPTH)
                 metric_sample(out, &families[family], labels, depth);
             else

@@ -46,8 +46,8 @@ static struct rpc_watch_response observe(const struct store *store)
         .sms_storage = check_of(outage != NULL ? outage : why_closed(store)),
         .dlr_storage = check_of(receipts_spared ? NULL : outage),
     };
-    EACH(link, store->report.description.links)
-        response.any_provider_bound |= link->binds > 0;
+    EACH(provider, store->report.description.providers)
+        response.any_provider_bound |= provider->binds > 0;
 
     uint64_t flags = response.dlr_storage.up | (uint64_t)response.any_provider_bound << 1;
     response.version = bytes_hash(response.sms_storage.reason, flags) | 1;

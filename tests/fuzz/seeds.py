@@ -46,7 +46,8 @@ def frame(method, fields):
 
 
 CORRELATION = b"\1" * 8
-ROUTED = [call("Attach", {2: b"router"}), call("Select", {2: 10}, in_session=True),
+ROUTED = [call("Attach", {2: b"router"}),
+          call("RecordDestinations", {2: protobuf({2: 10})}, in_session=True),
           call("RecordDestinations", {1: protobuf({1: ID, 3: protobuf({1: b"a", 4: 1})})}),
           call("Attach", {1: 1, 2: b"dispatcher", 3: b"a", 4: 1}),
           call("ClaimWork", {2: 10}, in_session=True)]

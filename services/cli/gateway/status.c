@@ -31,8 +31,8 @@ static void print_tables(const struct status *status)
     EACH(view, status->diagnosis.providers) {
         const char *link = provider_state_name(view->state);
         if (view->state == PROVIDER_BOUND)
-            link = arena_format(&table.arena, "%s (%" PRIu32 ")", link, view->link.binds);
-        add_row(&table, view->link.provider, link, view->depth, status->now - view->oldest_at);
+            link = arena_format(&table.arena, "%s (%" PRIu32 ")", link, view->provider.binds);
+        add_row(&table, view->provider.name, link, view->depth, status->now - view->oldest_at);
     }
     table_print(&table);
 

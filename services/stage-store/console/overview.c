@@ -40,26 +40,26 @@ static json_t *stages_of(const struct rpc_describe_response *description, int64_
 }
 
 static json_t *provider_of(const struct rpc_describe_response *description,
-                           const struct rpc_link *link, int64_t now)
+                           const struct rpc_provider *provider, int64_t now)
 {
     json_t *queues = json_array();
     EACH(queue, description->queues) {
-        if (bytes_equal(queue->destination, link->provider))
+        if (bytes_equal(queue->destination, provider->name))
             json_array_append_new(queues, json_pack("{so sI so}", "pool", json_text(queue->pool),
                                                     "depth", (json_int_t)queue->depth, "oldest_age",
                                                     age_of(queue->oldest_at, now)));
     }
-    return json_pack("{so sI sb sb so so}", "name", json_text(link->provider), "binds",
-                     (json_int_t)link->binds, "paused", link->paused, "leased",
-                     link->holder.size > 0, "down_for", age_of(link->down_since, now), "queues",
-                     queues);
+    return json_pack("{so sI sb sb so so}", "name", json_text(provider->name), "binds",
+                     (json_int_t)provider->binds, "paused", provider->paused, "leased",
+                     provider->holder.size > 0, "down_for", age_of(provider->down_since, now),
+                     "queues", queues);
 }
 
 static json_t *figures_of(const struct rpc_describe_response *description, int64_t now)
 {
     json_t *providers = json_array();
-    EACH(link, description->links)
-        json_array_append_new(providers, provider_of(description, link, now));
+    EACH(provider, description->providers)
+        json_array_append_new(providers, provider_of(description, provider, now));
     /* clang-format off */
     return json_pack("{so so sI sI sI sI sI}",
                      "stages", stages_of(description, now),

@@ -11,7 +11,7 @@
 
 enum {
     MESSAGES = 3,
-    IN_SESSION = 0x80, /* in a method's number: its first field is set to the latest session */
+    IN_SESSION = 0x80, /* in a method's number: the call is made in the latest session */
 };
 
 struct store {
@@ -76,7 +76,8 @@ static void play_call(struct store *store, struct reader *script)
 
     struct buffer joined = {0};
     buffer_append(&joined, reader_bytes(script, reader_u8(script)));
-    if (number & IN_SESSION)
+    bool routes = method == RPC_METHOD_RECORD_DESTINATIONS;
+    if ((number & IN_SESSION) && !routes)
         protocol_encode(RPC_DETACH_REQUEST_FIELDS, &store->latest, &joined);
     struct bytes encoded = arena_copy(store->arena, buffer_bytes(&joined));
     buffer_free(&joined);
@@ -84,8 +85,11 @@ static void play_call(struct store *store, struct reader *script)
     const pb_msgdesc_t *descriptor = rpc_method_describe(method)->request;
     void *request = arena_allocate(store->arena, 1, protocol_size_of(descriptor));
     struct error error;
-    if (protocol_decode(descriptor, encoded, request, store->arena, &error))
-        make_call(store, method, request);
+    if (!protocol_decode(descriptor, encoded, request, store->arena, &error))
+        return;
+    if ((number & IN_SESSION) && routes)
+        ((struct rpc_record_destinations_request *)request)->select.session = store->latest.session;
+    make_call(store, method, request);
 }
 
 void fuzz(struct bytes input, struct arena *arena)

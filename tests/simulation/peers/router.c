@@ -3,13 +3,15 @@
 
 static void select_more(struct peer *peer)
 {
-    struct rpc_select_request *request = NEW_REQUEST(rpc_select_request);
+    struct rpc_record_destinations_request *no_routes =
+        NEW_REQUEST(rpc_record_destinations_request);
+    struct rpc_select_request *request = &no_routes->select;
     request->session = peer->session;
     request->limit = 1 + draw(6);
     request->routes_changed = one_in(world.calm ? 2 : 20);
     if (mishap(10))
         ADD(request->evacuate)->destination = provider_name(draw(PROVIDER_COPY));
-    peer_call(peer, RPC_METHOD_SELECT, request);
+    peer_call(peer, RPC_METHOD_RECORD_DESTINATIONS, no_routes);
 }
 
 static struct bytes filter(struct bytes encoded)
@@ -125,14 +127,13 @@ static void check_recorded(const struct rpc_route *route, const struct rpc_recor
 
 static void check(struct peer *peer, const struct call *call, bool heard)
 {
-    if (call->method == RPC_METHOD_SELECT) {
-        const struct rpc_select_response *response = call->response;
-        EACH(selected, response->messages)
+    const struct rpc_record_destinations_request *request = call->request;
+    const struct rpc_record_destinations_response *response = call->response;
+    if (request->select.limit > 0) {
+        EACH(selected, response->selected.messages)
             take(peer, selected, heard);
         return;
     }
-    const struct rpc_record_destinations_request *request = call->request;
-    const struct rpc_record_destinations_response *response = call->response;
     for (size_t i = 0; i < request->routes.count; i++)
         check_recorded(&request->routes.items[i], &response->results.items[i]);
     if (heard)

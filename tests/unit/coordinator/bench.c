@@ -231,11 +231,18 @@ static uint64_t attach(struct rpc_attach_request request)
     return ((struct rpc_attach_response *)bench_call(RPC_METHOD_ATTACH, &request))->session;
 }
 
+struct rpc_select_response select_with(struct rpc_select_request select)
+{
+    struct rpc_record_destinations_request no_routes = {.select = select};
+    struct rpc_record_destinations_response *response =
+        bench_call(RPC_METHOD_RECORD_DESTINATIONS, &no_routes);
+    return response->selected;
+}
+
 struct rpc_select_response select_all(void)
 {
     bench.router = attach((struct rpc_attach_request){.role = RPC_ROLE_ROUTER});
-    struct rpc_select_request request = {.session = bench.router, .limit = 1000};
-    return *(struct rpc_select_response *)bench_call(RPC_METHOD_SELECT, &request);
+    return select_with((struct rpc_select_request){.session = bench.router, .limit = 1000});
 }
 
 struct rpc_record_destinations_request record_request(struct message_id id,

@@ -74,6 +74,7 @@ struct rpc_admitted admit(struct envelope envelope);
 struct message_id admit_one(void);
 
 struct rpc_select_response select_all(void);
+struct rpc_select_response select_with(struct rpc_select_request select);
 
 /* Routes a selected message to a list such as "a" or "a,b", of which the last reports, or NULL. */
 struct rpc_recorded record(struct message_id id, const char *destinations);

@@ -26,8 +26,7 @@ static void evacuate(struct message_id id, const char *destination)
         .limit = 10,
         .evacuate = {&(struct rpc_queue){.destination = BYTES("a")}, 1},
     };
-    struct rpc_select_response *selected = bench_call(RPC_METHOD_SELECT, &select);
-    cr_assert_eq(selected->messages.count, 1);
+    cr_assert_eq(select_with(select).messages.count, 1);
 
     struct rpc_record_destinations_request request = record_request(id, destination);
     request.routes.items[0].transfer = true;

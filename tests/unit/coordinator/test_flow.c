@@ -111,11 +111,10 @@ Test(flow, an_unroutable_message_frees_its_place_and_is_woken_by_new_routes)
     cr_assert_eq(depth(STAGE_ROUTER_QUEUE), 0);
     cr_assert_eq(bench_report().description.unroutable, 1);
     cr_assert_eq(select_all().messages.count, 0);
-    struct rpc_select_response *woken = bench_call(
-        RPC_METHOD_SELECT,
-        &(struct rpc_select_request){.session = bench.router, .limit = 9, .routes_changed = true});
-    cr_assert_eq(woken->messages.count, 1);
-    record(woken->messages.items[0].id, NULL);
+    struct rpc_select_response woken = select_with(
+        (struct rpc_select_request){.session = bench.router, .limit = 9, .routes_changed = true});
+    cr_assert_eq(woken.messages.count, 1);
+    record(woken.messages.items[0].id, NULL);
     cr_assert_eq(select_all().messages.count, 0);
     bench_wait(2 * MINUTE);
     cr_assert_eq(route_all("a"), 1);

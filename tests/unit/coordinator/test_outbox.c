@@ -212,7 +212,9 @@ Test(outbox, a_receipt_posted_after_a_claim_of_the_same_step_is_not_passed_over)
         {RPC_METHOD_CLAIM_OUTBOX,
          &(struct rpc_claim_outbox_request){
              .session = bench.outbox, .limit = 10, .providers = {&inbound.ingress, 1}}},
-        {RPC_METHOD_SELECT, &(struct rpc_select_request){.session = other->session, .limit = 10}},
+        {RPC_METHOD_RECORD_DESTINATIONS,
+         &(struct rpc_record_destinations_request){
+             .select = {.session = other->session, .limit = 10}}},
     };
     bench_call_together(requests, COUNT_OF(requests));
 

@@ -18,8 +18,7 @@ static void defer_many(size_t count)
 static void reload(void)
 {
     select_all();
-    bench_call(RPC_METHOD_SELECT,
-               &(struct rpc_select_request){.session = bench.router, .routes_changed = true});
+    select_with((struct rpc_select_request){.session = bench.router, .routes_changed = true});
     bench_wait(100);
 }
 

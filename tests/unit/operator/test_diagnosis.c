@@ -6,12 +6,13 @@
 
 #define NOW (1000 * DAY)
 
-static const struct rpc_link bound = {.binds = 1, .holder = {(const uint8_t *)"d", 1}};
+static const struct rpc_provider bound = {.binds = 1, .holder = {(const uint8_t *)"d", 1}};
 
 /* Provider "a" has a queue of that age, unless it is 0. `expected` is "state:kind,kind,". */
-static void expect(struct rpc_link link, uint32_t transceivers, int64_t age, const char *expected)
+static void expect(struct rpc_provider provider, uint32_t transceivers, int64_t age,
+                   const char *expected)
 {
-    link.provider = BYTES("a");
+    provider.name = BYTES("a");
     struct instance instance = {.name = "a",
                                 .type = INSTANCE_SMPP_CLIENT,
                                 .enabled = true,
@@ -21,7 +22,7 @@ static void expect(struct rpc_link link, uint32_t transceivers, int64_t age, con
         {.destination = BYTES("a"), .pool = BYTES("p"), .depth = 2, .oldest_at = NOW},
     };
     struct rpc_describe_response description = {
-        .routers = 1, .links = {&link, 1}, .queues = {queues, age > 0 ? 2 : 0}};
+        .routers = 1, .providers = {&provider, 1}, .queues = {queues, age > 0 ? 2 : 0}};
     struct arena arena = {0};
     struct diagnosis diagnosis =
         diagnose(NULL, &description, (struct instance_list){&instance, 1}, NOW, &arena);
@@ -44,18 +45,18 @@ Test(diagnosis, a_bound_provider_is_slow_once_a_message_has_waited_a_minute)
 
 Test(diagnosis, a_pause_explains_a_wait_but_does_not_hide_a_lost_bind)
 {
-    struct rpc_link link = bound;
-    link.paused = true;
-    expect(link, 1, HOUR, "paused:paused,");
-    link.binds = 0;
-    expect(link, 1, HOUR, "paused:paused,unbound,");
+    struct rpc_provider provider = bound;
+    provider.paused = true;
+    expect(provider, 1, HOUR, "paused:paused,");
+    provider.binds = 0;
+    expect(provider, 1, HOUR, "paused:paused,unbound,");
 }
 
 Test(diagnosis, a_provider_that_only_receives_is_a_problem_only_if_it_has_work)
 {
-    struct rpc_link link = {.holder = BYTES("d")};
-    expect(link, 0, 0, "receives-only:");
-    expect(link, 0, 1, "receives-only:receives-only,");
+    struct rpc_provider provider = {.holder = BYTES("d")};
+    expect(provider, 0, 0, "receives-only:");
+    expect(provider, 0, 1, "receives-only:receives-only,");
 }
 
 /* The kinds that are found, each followed by a comma. Only provider "a" has a webhook. */
@@ -95,6 +96,6 @@ Test(diagnosis, a_login_whose_receipts_are_stalled_is_a_problem)
 
 Test(diagnosis, a_lease_from_before_a_restart_is_no_dispatcher)
 {
-    expect((struct rpc_link){.holder = BYTES("d"), .awaited = true}, 1, 0,
+    expect((struct rpc_provider){.holder = BYTES("d"), .awaited = true}, 1, 0,
            "no-dispatcher:no-dispatcher,");
 }

@@ -120,7 +120,7 @@ static struct rpc_select_request plan_at(int64_t now)
 
 Test(router, the_poll_ends_when_an_evacuation_falls_due)
 {
-    *ARRAY_ADD(&arena, selected.links) = (struct rpc_link){BYTES("b"), .binds = 1};
+    *ARRAY_ADD(&arena, selected.providers) = (struct rpc_provider){BYTES("b"), .binds = 1};
     *ARRAY_ADD(&arena, selected.queues) = (struct rpc_queue){BYTES("a"), BYTES("p"), .depth = 1};
     *ARRAY_ADD(&arena, selected.queues) = (struct rpc_queue){BYTES("a"), .depth = 1};
 
@@ -130,7 +130,7 @@ Test(router, the_poll_ends_when_an_evacuation_falls_due)
     cr_assert(select.wait == MINUTE && select.evacuate.count == 1);
     cr_assert(bytes_is(select.evacuate.items[0].pool, "p"));
 
-    *ARRAY_ADD(&arena, selected.links) =
-        (struct rpc_link){BYTES("a"), .down_since = HOUR + 9 * SECOND};
+    *ARRAY_ADD(&arena, selected.providers) =
+        (struct rpc_provider){BYTES("a"), .down_since = HOUR + 9 * SECOND};
     cr_assert_eq(plan_at(HOUR + 10 * SECOND).wait, 9 * SECOND);
 }

@@ -36,8 +36,8 @@ void describe_providers(const struct stages *stages, struct arena *arena,
     for (const struct provider *provider = stages->routed_work.providers; provider;
          provider = provider->hh.next) {
         struct bytes name = arena_copy(arena, provider->name);
-        *ARRAY_ADD(arena, description->links) = (struct rpc_link){
-            .provider = name,
+        *ARRAY_ADD(arena, description->providers) = (struct rpc_provider){
+            .name = name,
             .binds = provider->binds,
             .paused = provider->paused,
             .down_since = to_wall_clock(stages->step, provider->down_since),
@@ -76,13 +76,13 @@ static void describe_inbound(const struct stages *stages, struct arena *arena,
     DL_FOREACH(stages->receipts.outbox.by_use[USE_INBOUND], endpoint)
         *ARRAY_ADD(arena, description->inbound) = waiting_at(stages, endpoint, arena);
     size_t with_endpoint = description->inbound.count;
-    EACH(provider, description->links) {
+    EACH(provider, description->providers) {
         size_t i = 0;
         while (i < with_endpoint &&
-               !bytes_equal(description->inbound.items[i].name, provider->provider))
+               !bytes_equal(description->inbound.items[i].name, provider->name))
             i++;
         if (i == with_endpoint)
-            ARRAY_ADD(arena, description->inbound)->name = provider->provider;
+            ARRAY_ADD(arena, description->inbound)->name = provider->name;
     }
 }
 

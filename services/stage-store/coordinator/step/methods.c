@@ -25,7 +25,6 @@ static const struct {
     [RPC_METHOD_ATTACH] = {attach_session, NULL},
     [RPC_METHOD_RENEW] = {attach_renew, attach_poll_renewal},
     [RPC_METHOD_DETACH] = {detach_session, NULL},
-    [RPC_METHOD_SELECT] = {route_select, route_poll_select},
     [RPC_METHOD_RECORD_DESTINATIONS] = {route_record, route_poll},
     [RPC_METHOD_CLAIM_WORK] = {dispatch_claim, dispatch_poll},
     [RPC_METHOD_COMPLETE] = {complete_work, NULL},

@@ -66,36 +66,19 @@ static bool poll(struct stages *stages, struct call *call, const struct rpc_sele
         taking.limit = limit;
         take_selected(stages, call, &taking, response);
     }
-    if (response->messages.count == 0 && request->links_version == stages->routed_work.version &&
+    if (response->messages.count == 0 &&
+        request->providers_version == stages->routed_work.version &&
         call->wait_until > stages->step->monotonic)
         return false;
 
     struct rpc_describe_response description = {0};
     describe_providers(stages, call->arena, &description);
-    response->links_version = stages->routed_work.version;
-    response->links.items = description.links.items;
-    response->links.count = description.links.count;
+    response->providers_version = stages->routed_work.version;
+    response->providers.items = description.providers.items;
+    response->providers.count = description.providers.count;
     response->queues.items = description.queues.items;
     response->queues.count = description.queues.count;
     return true;
-}
-
-static void begin_select(struct stages *stages, struct call *call,
-                         const struct rpc_select_request *request)
-{
-    wait_for(stages->step, call, request->wait);
-    if (request->routes_changed)
-        schedule_wake_unroutable(&stages->pending);
-}
-
-void route_select(struct stages *stages, struct call *call)
-{
-    begin_select(stages, call, call->request);
-}
-
-bool route_poll_select(struct stages *stages, struct call *call)
-{
-    return poll(stages, call, call->request, call->response);
 }
 
 bool route_poll(struct stages *stages, struct call *call)
@@ -199,5 +182,7 @@ void route_record(struct stages *stages, struct call *call)
     /* Destinations that were lost with a memory stage may have been handed off all the same. */
     if (stages->step->settings->profile.routed_work == BACKEND_MEMORY)
         reconcile_handoffs(stages, older);
-    begin_select(stages, call, &request->select);
+    wait_for(stages->step, call, request->select.wait);
+    if (request->select.routes_changed)
+        schedule_wake_unroutable(&stages->pending);
 }

@@ -35,8 +35,6 @@ void select_hand_over(struct stages *stages, const struct loaded_message *messag
 void select_recover(struct stages *stages);
 
 /* 3_route.c */
-void route_select(struct stages *stages, struct call *call);
-bool route_poll_select(struct stages *stages, struct call *call);
 bool route_poll(struct stages *stages, struct call *call);
 
 void route_record(struct stages *stages, struct call *call);
