@@ -1,8 +1,6 @@
-pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
-pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl)
-
+# The protocol does no I/O. What carries it over TCP and TLS is a target of its own, in socket/.
 sendium_library(smpp
-    SOURCES connection.c describe.c dial.c link.c listener.c pdu.c protocol.c provider_id.c
-            proxy.c receipt.c timestamp.c tls.c tlv.c window.c
-    PUBLIC base PkgConfig::libuv
-    PRIVATE net PkgConfig::openssl)
+    SOURCES describe.c link.c pdu.c protocol.c provider_id.c receipt.c timestamp.c tlv.c window.c
+    PUBLIC base)
+
+add_subdirectory(socket)

@@ -20,7 +20,7 @@ ingress_layer(ingress-dialect http/dialect PUBLIC ingress-admission service)
 ingress_layer(ingress-sendsms http/sendsms PUBLIC ingress-dialect PRIVATE smpp)
 ingress_layer(ingress-v1 http/v1 PUBLIC ingress-dialect json PRIVATE history PkgConfig::libcrypto)
 ingress_layer(ingress-smpp smpp
-    PUBLIC ingress-admission routing smpp PRIVATE net PkgConfig::libcrypto)
+    PUBLIC ingress-admission routing smpp-socket PRIVATE net PkgConfig::libcrypto)
 
 sendium_library(ingress SOURCES http/port.c ingress.c PUBLIC ingress-sendsms ingress-v1 ingress-smpp)
 sendium_embed(ingress openapi_assets ${CMAKE_CURRENT_SOURCE_DIR}/http/openapi.json)

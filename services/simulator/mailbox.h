@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/collections.h"
-#include "smpp/connection.h"
+#include "smpp-socket/connection.h"
 
 struct stored_address {
     char text[21];

@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "simulator/options.h"
-#include "smpp/listener.h"
+#include "smpp-socket/listener.h"
 
 struct smsc {
     uv_loop_t *loop;

@@ -1,7 +1,7 @@
 /* An SMPP server's TLS certificate and key, which may be renewed while it runs. */
 #pragma once
 
-#include "smpp/tls.h"
+#include "smpp-socket/tls.h"
 
 #include <stdint.h>
 

@@ -3,7 +3,7 @@
 
 #include "accounts/credentials.h"
 #include "ingress/smpp/policy.h"
-#include "smpp/listener.h"
+#include "smpp-socket/listener.h"
 
 /* An smppserver of the configuration. It keeps its counters through reloads. */
 struct smpp_instance {

@@ -1,7 +1,7 @@
 /* A PROXY header means the same however the network cuts it, and names a real address. */
 #include "fuzz.h"
 
-#include "smpp/proxy.h"
+#include "smpp-socket/proxy.h"
 #include "syntax/cidr.h"
 
 void fuzz(struct bytes input, struct arena *arena)

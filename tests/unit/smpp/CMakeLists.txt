@@ -1,2 +1,2 @@
-sendium_test(smpp smpp crypto)
+sendium_test(smpp smpp-socket crypto)
 set_tests_properties(smpp PROPERTIES LABELS threads)

@@ -1,7 +1,7 @@
 #include "support.h"
 
 #include "base/clock.h"
-#include "smpp/listener.h"
+#include "smpp-socket/listener.h"
 
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "smpp/proxy.h"
+#include "smpp-socket/proxy.h"
 
 #define BINARY "\r\n\r\n\0\r\nQUIT\n"
 

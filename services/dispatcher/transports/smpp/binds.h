@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "smpp-socket/connection.h"
 #include "smpp-transport/isolation.h"
-#include "smpp/connection.h"
 
 struct binds;
 struct bind;

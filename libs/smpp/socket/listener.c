@@ -1,10 +1,10 @@
-#include "smpp/listener.h"
+#include "smpp-socket/listener.h"
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "net/acceptor.h"
-#include "smpp/dial.h"
+#include "smpp-socket/dial.h"
 
 #include <errno.h>
 

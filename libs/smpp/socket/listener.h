@@ -1,7 +1,7 @@
 /* A listening SMPP socket. The connections that it made live on after it is closed. */
 #pragma once
 
-#include "smpp/connection.h"
+#include "smpp-socket/connection.h"
 
 struct smpp_listener;
 

@@ -2,13 +2,13 @@
  * Whatever changes a connection wakes it, and `on_wake` then does all that follows from the change
  * once per turn of the loop: it writes, pauses or resumes reading, sets the timer, and closes.
  */
-#include "smpp/connection.h"
+#include "smpp-socket/connection.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "smpp/dial.h"
-#include "smpp/proxy.h"
-#include "smpp/tls_session.h"
+#include "smpp-socket/dial.h"
+#include "smpp-socket/proxy.h"
+#include "smpp-socket/tls_session.h"
 
 enum {
     /* A read that fills the input doubles it, so a quiet connection costs little. */

@@ -11,8 +11,8 @@
  */
 #pragma once
 
+#include "smpp-socket/tls.h"
 #include "smpp/link.h"
-#include "smpp/tls.h"
 
 #include <uv.h>
 

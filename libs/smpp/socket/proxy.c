@@ -1,4 +1,4 @@
-#include "smpp/proxy.h"
+#include "smpp-socket/proxy.h"
 
 #include "base/reader.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "smpp/tls.h"
+#include "smpp-socket/tls.h"
 
 struct tls_session;
 

@@ -1,4 +1,4 @@
-#include "smpp/dial.h"
+#include "smpp-socket/dial.h"
 
 #include "base/memory.h"
 

@@ -1,7 +1,7 @@
-#include "smpp/tls.h"
+#include "smpp-socket/tls.h"
 
 #include "base/memory.h"
-#include "smpp/tls_session.h"
+#include "smpp-socket/tls_session.h"
 
 #include <errno.h>
 #include <openssl/err.h>
