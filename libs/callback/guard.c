@@ -37,7 +37,7 @@ static struct cidr_list copy_ranges(struct arena *arena, struct cidr_list ranges
     return copy;
 }
 
-/* A host that is a name is left out: to listen there, a service needs it to be its machine's. */
+/* Host names are skipped: a service can listen only on an address of its own machine. */
 static void add_listener(struct listeners *listeners, struct bytes host, uint16_t port)
 {
     struct ip_address address;

@@ -9,7 +9,7 @@
 #define CURLU_PUNYCODE 0 /* before libcurl 7.88 */
 #endif
 
-/* What follows the host may hold escapes that are yet to be expanded, and so be no URL's yet. */
+/* What follows the host may hold escapes that are yet to be expanded, so it may not parse. */
 static struct bytes up_to_path(struct bytes url)
 {
     const uint8_t *slashes = url.size > 0 ? memmem(url.data, url.size, "://", 3) : NULL;

@@ -75,7 +75,7 @@ static enum callback_verdict judge_one(const struct callback_policy *policy,
         return CALLBACK_OWN_PORT;
     if (cidr_list_contains(policy->allow, address))
         return CALLBACK_ALLOWED;
-    /* The earlier rule was `deny` too, but its default was only the link-local ranges. */
+    /* A message stored without a rule was accepted when `deny` defaulted to link-local only. */
     if (rule == CALLBACK_RULE_OPERATOR ||
         (rule == CALLBACK_RULE_EARLIER && !policy->deny_is_written))
         return is_link_local(address) ? CALLBACK_LINK_LOCAL : CALLBACK_ALLOWED;

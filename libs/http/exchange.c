@@ -7,20 +7,19 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/collections.h"
-#include "http/callback_mark.h"
 
+#include <gnutls/gnutls.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 enum {
     /* Most clients read no answer until they have sent all, so this much is read and dropped. */
     LONGEST_REFUSED_BODY = 8 * HTTP_LONGEST_BODY,
-    MOST_HEADERS = 100, /* each takes some of the connection's memory */
 
     /* Any connection may hold a small body or answer. The large ones share a bound. */
     SMALL = 8 * 1024,
     MOST_HELD = 32 * HTTP_LONGEST_BODY,
-    HOLDING_GRACE = 2000, /* after which one gives way to a newer, at that bound */
+    HOLDING_GRACE = 2000, /* at that bound, one that is this old gives way to a newer */
 
     /* Any one message fits a modest body. Larger ones cannot take the last room from those. */
     MODEST = 256 * 1024,
@@ -40,12 +39,11 @@ struct exchange {
     struct http_request request;
     struct exchanges *all;
     struct MHD_Connection *connection;
-    struct http_seat seat;
+    struct http_socket socket;
     struct arena arena;
     enum phase phase;
-    const char *target_end;
+    struct head head;
     struct buffer body;
-    size_t announced;                    /* of the body; 0 if it is chunked */
     size_t received;                     /* of the body, kept or not */
     const struct http_response *refusal; /* set once a limit is passed */
     struct MHD_Response *response;       /* given, and not yet passed to the library */
@@ -58,28 +56,11 @@ struct exchange {
     struct exchange *older, *newer; /* among the holders; `older` is NULL otherwise */
 };
 
-#define REFUSAL(code, text)                                                    \
-    {                                                                          \
-        .status = (code), .body = {(const uint8_t *)(text), sizeof(text) - 1 } \
-    }
-
-static const struct http_response line_too_long =
-    REFUSAL(414, "The request line is longer than 48 KiB; send a long text by POST");
-static const struct http_response head_too_long =
-    REFUSAL(431, "The request line and headers are longer than 48 KiB");
-static const struct http_response too_many_headers =
-    REFUSAL(431, "The request has more than 100 headers and cookies");
-static const struct http_response nul_in_target =
-    REFUSAL(400, "The URL has a NUL, which only a parameter may have, as %00");
-static const struct http_response unclear_length =
-    REFUSAL(400, "The body must have one Content-Length, or else Transfer-Encoding: chunked");
 static const struct http_response body_too_long =
-    REFUSAL(413, "The request body is longer than 4 MiB");
+    HTTP_REFUSAL(413, "The request body is longer than 4 MiB");
 static const struct http_response too_many_bodies =
-    REFUSAL(503, "Too many large requests are in progress");
-static const struct http_response is_callback = REFUSAL(
-    403, "A login's callback may not reach a gateway, whatever sendium.callbacks.allow says");
-static const struct http_response stopping = REFUSAL(503, "The server is stopping");
+    HTTP_REFUSAL(503, "Too many large requests are in progress");
+static const struct http_response stopping = HTTP_REFUSAL(503, "The server is stopping");
 
 static void add_header(struct MHD_Response *response, const char *name, const char *value)
 {
@@ -146,7 +127,7 @@ struct bytes http_request_header(const struct http_request *request, const char 
     return bytes_at(value, size);
 }
 
-/* What it holds still counts, but can no longer be taken away. */
+/* Its memory still counts against the bound, but it can no longer be displaced. */
 static void leave_holders(struct exchange *exchange)
 {
     if (exchange->older == NULL)
@@ -169,7 +150,7 @@ static void displace(struct exchange *holder)
     if (holder->phase == PHASE_BODY)
         holder->refusal = &too_many_bodies;
     else
-        http_seat_evict(holder->all->listener, &holder->seat);
+        http_socket_evict(holder->all->listener, &holder->socket);
     let_go(holder);
 }
 
@@ -177,11 +158,11 @@ static void displace(struct exchange *holder)
 static bool make_room(struct exchange *exchange, size_t size)
 {
     struct exchanges *all = exchange->all;
-    size_t most = MOST_HELD + (MAX(size, exchange->announced) <= MODEST ? KEPT_FOR_MODEST : 0);
+    size_t most = MOST_HELD + (MAX(size, exchange->head.body_size) <= MODEST ? KEPT_FOR_MODEST : 0);
     while (size > SMALL && all->held - exchange->held + size > most) {
         struct exchange *oldest = all->holders;
         if (oldest == NULL || oldest == exchange ||
-            uv_now(all->loop) - oldest->seat.waiting_since < HOLDING_GRACE)
+            uv_now(all->loop) - oldest->socket.waiting_since < HOLDING_GRACE)
             return false;
         displace(oldest);
     }
@@ -220,14 +201,32 @@ void exchange_on_connection(void *context, struct MHD_Connection *connection, vo
         exchange->request.arena = &exchange->arena;
         exchange->request.peer =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-        http_seat_take(
-            all->listener, &exchange->seat,
+        http_socket_add(
+            all->listener, &exchange->socket,
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
     } else if (exchange != NULL) {
         free_request(exchange);
-        http_seat_leave(all->listener, &exchange->seat);
+        http_socket_remove(all->listener, &exchange->socket);
         free(exchange);
     }
+}
+
+/* For a head that leaves the library no memory to answer with. The connection must then close. */
+static void refuse_directly(const struct exchange *exchange, const struct http_response *refusal)
+{
+    char *answer = string_format("HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: " HTTP_TEXT
+                                 "\r\nContent-Length: %zu\r\n\r\n%.*s",
+                                 refusal->status, http_status_title(refusal->status),
+                                 refusal->body.size, BYTES_ARGUMENTS(refusal->body));
+    if (exchange->all->tls)
+        (void)gnutls_record_send(
+            MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)
+                ->tls_session,
+            answer, strlen(answer));
+    else
+        (void)send(exchange->socket.descriptor, answer, strlen(answer),
+                   MSG_NOSIGNAL | MSG_DONTWAIT);
+    free(answer);
 }
 
 void *exchange_on_request_line(void *context, const char *target, struct MHD_Connection *connection)
@@ -235,47 +234,19 @@ void *exchange_on_request_line(void *context, const char *target, struct MHD_Con
     struct exchanges *all = context;
     struct exchange *exchange =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    http_seat_wait(all->listener, &exchange->seat);
+    http_socket_wait(all->listener, &exchange->socket);
     exchange->request.query = BYTES("");
-    exchange->target_end = NULL;
-    if (target == NULL)
+    if (target == NULL || exchange->socket.evicted)
         return exchange;
 
-    size_t size = strlen(target);
-    char *mark = memchr(target, '?', size);
-    exchange->target_end = target + size;
-    if (size > HTTP_LONGEST_HEAD)
-        exchange->refusal = &line_too_long;
-    else if (memmem(target, mark ? (size_t)(mark - target) : size, "%00", 3) != NULL)
-        exchange->refusal = &nul_in_target;
-    else if (mark != NULL)
-        exchange->request.query = arena_copy(&exchange->arena, bytes_of(mark + 1));
-
-    /*
-     * The target lies in the connection's own read buffer, where the library is about to parse the
-     * query. It cannot be told not to, and some hundred parameters exhaust its memory so that the
-     * client gets no answer. So it is left an empty one.
-     */
-    if (mark != NULL && mark[1] != '\0')
-        mark[1] = '\0';
+    struct bytes query = head_check_target(&exchange->head, target);
+    if (exchange->head.is_fatal) {
+        refuse_directly(exchange, exchange->head.refusal);
+        http_socket_evict(all->listener, &exchange->socket);
+    } else if (query.size > 0) {
+        exchange->request.query = arena_copy(&exchange->arena, query);
+    }
     return exchange;
-}
-
-/*
- * A head that all but fills the connection's memory leaves the library no room to write an answer,
- * and it hangs up. Without TLS the refusal can still go straight to the socket.
- */
-static void refuse_directly(const struct exchange *exchange)
-{
-    const struct http_response *refusal = exchange->refusal;
-    if (exchange->all->tls || refusal == NULL || (refusal->status != 414 && refusal->status != 431))
-        return;
-    char *answer = string_format("HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: " HTTP_TEXT
-                                 "\r\nContent-Length: %zu\r\n\r\n%.*s",
-                                 refusal->status, http_status_title(refusal->status),
-                                 refusal->body.size, BYTES_ARGUMENTS(refusal->body));
-    (void)send(exchange->seat.socket, answer, strlen(answer), MSG_NOSIGNAL | MSG_DONTWAIT);
-    free(answer);
 }
 
 void exchange_on_completed(void *context, struct MHD_Connection *connection, void **slot,
@@ -285,85 +256,31 @@ void exchange_on_completed(void *context, struct MHD_Connection *connection, voi
     struct exchange *exchange = *slot;
     if (exchange == NULL)
         return;
-    if (reason == MHD_REQUEST_TERMINATED_WITH_ERROR && exchange->phase == PHASE_ANSWERED)
-        refuse_directly(exchange);
+    /* After headers that all but fill the connection's memory, the library hangs up instead. */
+    if (reason == MHD_REQUEST_TERMINATED_WITH_ERROR && exchange->phase == PHASE_ANSWERED &&
+        exchange->refusal != NULL && exchange->refusal->status == 431)
+        refuse_directly(exchange, exchange->refusal);
     free_request(exchange);
+    exchange->head = (struct head){0};
     exchange->refusal = NULL;
-    exchange->announced = exchange->received = 0;
+    exchange->received = 0;
     exchange->phase = PHASE_HEAD;
-}
-
-/* What a request's headers come to. */
-struct survey {
-    size_t count;
-    size_t cookie_size; /* which the library keeps twice */
-    size_t framings;    /* ways in which the body's length is given */
-    bool unknown_coding;
-    bool is_callback;
-    struct bytes length;
-};
-
-static enum MHD_Result survey_header(void *context, enum MHD_ValueKind kind, const char *key,
-                                     size_t key_size, const char *value, size_t value_size)
-{
-    struct survey *survey = context;
-    struct bytes name = bytes_at(key, key_size), text = bytes_at(value, value_size);
-    survey->count++;
-    if (kind != MHD_HEADER_KIND)
-        return MHD_YES;
-    if (bytes_equal_ignoring_case(name, BYTES("Cookie"))) {
-        survey->cookie_size += value_size;
-    } else if (bytes_equal_ignoring_case(name, BYTES("Content-Length"))) {
-        survey->framings += survey->length.data == NULL || !bytes_equal(survey->length, text);
-        survey->length = text;
-    } else if (bytes_equal_ignoring_case(name, BYTES("Transfer-Encoding"))) {
-        survey->framings++;
-        survey->unknown_coding |= !bytes_equal_ignoring_case(text, BYTES("chunked"));
-    } else if (bytes_equal_ignoring_case(name, BYTES(HTTP_CALLBACK_MARK))) {
-        survey->is_callback = true;
-    }
-    return MHD_YES;
-}
-
-/* NULL if it passes, and then the connection's memory has room for the answer's head. */
-static const struct http_response *check_head(const struct exchange *exchange,
-                                              const struct survey *survey, const char *version)
-{
-    size_t size =
-        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)
-            ->header_size;
-    if (size + survey->cookie_size > HTTP_LONGEST_HEAD)
-        return &head_too_long;
-    if (survey->count > MOST_HEADERS)
-        return &too_many_headers;
-    if (survey->is_callback)
-        return &is_callback;
-    /* The version follows the target in the read buffer, unless a NUL made the target seem short.
-     */
-    return version == exchange->target_end + 1 ? NULL : &nul_in_target;
 }
 
 /* A refusal here costs the connection, so it waits for the body's end if that is known and near. */
 static void take_head(struct exchange *exchange, const char *version)
 {
     struct http_request *request = &exchange->request;
-    struct survey survey = {0};
-    (void)MHD_get_connection_values_n(exchange->connection, MHD_HEADER_KIND | MHD_COOKIE_KIND,
-                                      survey_header, &survey);
+    struct head *head = &exchange->head;
     exchange->phase = PHASE_BODY;
-    if (exchange->refusal == NULL)
-        exchange->refusal = check_head(exchange, &survey, version);
-
-    int64_t length = 0;
-    if (survey.length.data != NULL && !bytes_to_integer(survey.length, &length))
-        length = INT64_MAX;
-    exchange->announced = (size_t)length;
-    if (survey.framings > 1 || survey.unknown_coding) {
-        exchange->refusal = &unclear_length;
+    head_check_headers(head, exchange->connection, version);
+    exchange->refusal = head->refusal;
+    if (head->is_fatal) {
         exchange->all->refuse(request, exchange->refusal);
-    } else if (length > HTTP_LONGEST_BODY) {
+    } else if (head->body_size > HTTP_LONGEST_BODY) {
         exchange->refusal = &body_too_long;
-        if (length > LONGEST_REFUSED_BODY || http_request_header(request, "Expect").data != NULL)
+        if (head->body_size > LONGEST_REFUSED_BODY ||
+            http_request_header(request, "Expect").data != NULL)
             exchange->all->refuse(request, exchange->refusal);
     }
 }
@@ -418,7 +335,7 @@ static void handle(struct exchange *exchange)
     exchange->phase = PHASE_HANDLING;
     exchange->request.body = buffer_bytes(&exchange->body);
     leave_holders(exchange);
-    http_seat_serve(all->listener, &exchange->seat);
+    http_socket_serve(all->listener, &exchange->socket);
     if (exchange->refusal != NULL)
         all->refuse(&exchange->request, exchange->refusal);
     else if (all->closing)
@@ -440,7 +357,7 @@ static enum MHD_Result queue_answer(struct exchange *exchange)
     enum MHD_Result queued =
         MHD_queue_response(exchange->connection, exchange->status, exchange->response);
     free_request(exchange);
-    http_seat_wait(exchange->all->listener, &exchange->seat);
+    http_socket_wait(exchange->all->listener, &exchange->socket);
     (void)make_room(exchange, exchange->response_size); /* it is too late to refuse */
     hold(exchange, exchange->response_size);
     return queued;
@@ -454,7 +371,7 @@ enum MHD_Result exchange_on_progress(void *context, struct MHD_Connection *conne
     struct exchanges *all = context;
     all->runs_without_news = 0;
     struct exchange *exchange = *slot;
-    if (exchange->seat.evicted)
+    if (exchange->socket.evicted)
         return MHD_NO; /* it could not be answered */
     if (exchange->phase == PHASE_HEAD) {
         exchange->request.method = method;

@@ -4,18 +4,8 @@
  */
 #pragma once
 
+#include "http/head.h"
 #include "http/listener.h"
-#include "http/server.h"
-
-#include <microhttpd.h>
-
-enum {
-    /*
-     * The library's, for each connection: the longest head, its index and the answer's head. More
-     * costs time, as the library clears it after every request.
-     */
-    CONNECTION_MEMORY = 60 * 1024,
-};
 
 /* What the connections of one server share. It is the context of every callback. */
 struct exchanges {
@@ -29,16 +19,15 @@ struct exchanges {
 
     struct exchange *suspended;
     struct exchange *modest_line, *large_line; /* suspended, and yet to be handled; by body */
-    struct exchange
-        *holders; /* of a large body or answer that waits for its client, oldest first */
-    size_t held;  /* bytes of all large bodies and answers */
+    struct exchange *holders; /* of a large body or an unread answer, oldest first */
+    size_t held;              /* bytes of all large bodies and answers */
     bool closing;
-    unsigned runs_without_news; /* of the library, since a socket or a request had any */
+    unsigned runs_without_news; /* calls of MHD_run since a socket or a request last moved */
 };
 
 /*
  * Gives the handler a few of the requests whose bodies are not small, so that other clients are
- * served in between. Call it once in a turn of the loop. True if more are waiting.
+ * served in between. Call it once in a loop iteration. True if more are waiting.
  */
 bool exchanges_take_turn(struct exchanges *all);
 

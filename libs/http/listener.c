@@ -8,69 +8,69 @@
 #include <errno.h>
 
 enum {
-    MOST_IN_A_TURN = 32,
-    GRACE = 250, /* for which every client keeps its seat, so that a crowd still makes progress */
-    SHARE_OF_DESCRIPTORS = 2, /* other ports, files and the link to the store need the rest */
+    MOST_AT_ONCE = 32,
+    GRACE = 250, /* for which every client is safe from eviction, so that a crowd still makes
+                    progress */
+    SHARE_OF_DESCRIPTORS = 2, /* other ports, files and the connection to the store need the rest */
     WARNING_INTERVAL = MINUTE,
 };
 
 struct http_listener {
-    struct http_listener_options options; /* with the port and the seats as they turned out */
+    struct http_listener_options options; /* with the port and the limit as they turned out */
     uv_loop_t *loop;
     struct acceptor *acceptor;
-    unsigned seated;
-    struct http_seat *waiting; /* the longest first */
+    unsigned connections;
+    struct http_socket *waiting; /* the longest first */
     uint64_t quiet_until;
 };
 
-void http_seat_serve(struct http_listener *listener, struct http_seat *seat)
+void http_socket_serve(struct http_listener *listener, struct http_socket *socket)
 {
-    if (seat->prev != NULL)
-        DL_DELETE(listener->waiting, seat);
-    seat->prev = NULL;
+    if (socket->prev != NULL)
+        DL_DELETE(listener->waiting, socket);
+    socket->prev = NULL;
 }
 
-void http_seat_wait(struct http_listener *listener, struct http_seat *seat)
+void http_socket_wait(struct http_listener *listener, struct http_socket *socket)
 {
-    if (seat->evicted)
+    if (socket->evicted)
         return;
-    http_seat_serve(listener, seat);
-    seat->waiting_since = uv_now(listener->loop);
-    DL_APPEND(listener->waiting, seat);
+    http_socket_serve(listener, socket);
+    socket->waiting_since = uv_now(listener->loop);
+    DL_APPEND(listener->waiting, socket);
 }
 
-void http_seat_take(struct http_listener *listener, struct http_seat *seat, int socket)
+void http_socket_add(struct http_listener *listener, struct http_socket *socket, int descriptor)
 {
-    *seat = (struct http_seat){.socket = socket};
-    listener->seated++;
-    http_seat_wait(listener, seat);
+    *socket = (struct http_socket){.descriptor = descriptor};
+    listener->connections++;
+    http_socket_wait(listener, socket);
 }
 
-void http_seat_leave(struct http_listener *listener, struct http_seat *seat)
+void http_socket_remove(struct http_listener *listener, struct http_socket *socket)
 {
-    http_seat_serve(listener, seat);
-    listener->seated -= !seat->evicted;
+    http_socket_serve(listener, socket);
+    listener->connections -= !socket->evicted;
 }
 
-void http_seat_evict(struct http_listener *listener, struct http_seat *seat)
+void http_socket_evict(struct http_listener *listener, struct http_socket *socket)
 {
-    http_seat_leave(listener, seat);
-    seat->evicted = true;
-    (void)shutdown(seat->socket, SHUT_RDWR);
+    http_socket_remove(listener, socket);
+    socket->evicted = true;
+    (void)shutdown(socket->descriptor, SHUT_RDWR);
 }
 
-/* If it cannot, it stops listening for a moment, or the newcomer would wake the loop without end.
- */
+/* With nobody to evict it stops listening for a moment, or the newcomer would spin the loop. */
 static bool make_room(struct http_listener *listener, const char *cause)
 {
     uint64_t now = uv_now(listener->loop);
     if (now >= listener->quiet_until) {
         listener->quiet_until = now + WARNING_INTERVAL;
         log_warning("port %u is full at %u connections (%s); idle ones make room for new ones",
-                    listener->options.port, listener->seated, cause);
+                    listener->options.port, listener->connections, cause);
     }
     if (listener->waiting != NULL && now - listener->waiting->waiting_since >= GRACE) {
-        http_seat_evict(listener, listener->waiting);
+        http_socket_evict(listener, listener->waiting);
         return true;
     }
     acceptor_pause(listener->acceptor);
@@ -91,7 +91,7 @@ static bool accept_one(struct http_listener *listener)
 
 static bool is_full(const struct http_listener *listener)
 {
-    return listener->seated >= listener->options.seats;
+    return listener->connections >= listener->options.most_connections;
 }
 
 /* Room is made only for the first newcomer, since only that one is known to be there. */
@@ -105,7 +105,7 @@ static void on_newcomer(void *context)
             (void)make_room(listener, strerror(errno));
         return;
     }
-    for (int count = 1; count < MOST_IN_A_TURN && !is_full(listener); count++) {
+    for (int count = 1; count < MOST_AT_ONCE && !is_full(listener); count++) {
         if (!accept_one(listener))
             break;
     }
@@ -124,7 +124,8 @@ struct http_listener *http_listener_open(uv_loop_t *loop,
         return NULL;
     }
     listener->options.port = acceptor_port(listener->acceptor);
-    listener->options.seats = acceptor_afford(options->seats, SHARE_OF_DESCRIPTORS);
+    listener->options.most_connections =
+        acceptor_afford(options->most_connections, SHARE_OF_DESCRIPTORS);
     return listener;
 }
 

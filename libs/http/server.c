@@ -139,7 +139,7 @@ static bool start(struct http_server *server, const struct http_server_options *
         return false;
     struct http_listener_options listener = {.host = options->host,
                                              .port = options->port,
-                                             .seats = options->most_connections,
+                                             .most_connections = options->most_connections,
                                              .accepted = on_accepted,
                                              .context = server};
     server->exchanges.listener = http_listener_open(server->exchanges.loop, &listener, error);

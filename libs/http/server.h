@@ -79,7 +79,7 @@ struct bytes http_request_header(const struct http_request *request, const char 
 
 /*
  * Copies the response and ends the request. A 429 or a 503 gets a Retry-After. Answers given in one
- * turn of the loop leave together.
+ * loop iteration leave together.
  */
 void http_respond(struct http_request *request, const struct http_response *response);
 void http_respond_text(struct http_request *request, unsigned status, const char *text);

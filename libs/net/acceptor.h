@@ -11,7 +11,7 @@
 
 struct acceptor;
 
-/* Called in every turn of the loop while a connection waits: take one, or pause. */
+/* Called in every loop iteration while a connection waits: take one, or pause. */
 typedef void acceptor_handler(void *context);
 
 /* NULL on failure. */
@@ -19,7 +19,7 @@ MUST_CHECK struct acceptor *acceptor_open(uv_loop_t *loop, const char *host, uin
                                           acceptor_handler *knocked, void *context,
                                           struct error *error);
 
-/* Frees the port at once, and on the loop's next turn the memory and, with free(), the context. */
+/* Frees the port at once. The next loop iteration frees the memory, and the context by free(). */
 void acceptor_close(struct acceptor *acceptor);
 
 /* The port, which the system chose if 0 was asked for. */

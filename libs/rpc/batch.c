@@ -19,7 +19,7 @@ struct gathering {
     void *request;
     size_t items;
     size_t bytes;
-    bool sealed; /* it has been sent, and a repeat must be the same */
+    bool sent; /* so nothing more may join, as a repeat must be the same */
 };
 
 struct rpc_batch {
@@ -27,14 +27,14 @@ struct rpc_batch {
     struct rpc_batch_options options;
     struct gathering *queue;
     struct rpc_pending *call; /* for the head of the queue */
-    uv_timer_t timer;         /* for the end of this turn of the loop, or for a retry */
+    uv_timer_t timer;         /* for the end of this loop iteration, or for a retry */
     uint32_t failures;
     struct random random;
 };
 
 static void send_first(uv_timer_t *timer);
 
-/* A timer of zero lets the rest of this turn's items join, and adds no delay. */
+/* A timer of zero lets the rest of this iteration's items join, and adds no delay. */
 static void send_after(struct rpc_batch *batch, int64_t delay)
 {
     if (batch->queue != NULL && batch->call == NULL && !uv_is_active((uv_handle_t *)&batch->timer))
@@ -71,14 +71,14 @@ static void on_reply(void *context, const struct rpc_reply *reply)
 static void send_first(uv_timer_t *timer)
 {
     struct rpc_batch *batch = timer->data;
-    batch->queue->sealed = true;
+    batch->queue->sent = true;
     batch->call = rpc_client_call(batch->client, batch->options.method, batch->queue->request,
                                   CALL_TIMEOUT, on_reply, batch);
 }
 
 static bool has_room(const struct gathering *gathering, size_t size)
 {
-    return !gathering->sealed && gathering->items < MOST_ITEMS &&
+    return !gathering->sent && gathering->items < MOST_ITEMS &&
            gathering->bytes + size <= MOST_BYTES;
 }
 

@@ -25,7 +25,7 @@ struct channel {
     bool closed;
 };
 
-/* So that a burst leaves no mark. */
+/* Gives back the memory that a burst took. */
 static void trim(struct buffer *buffer)
 {
     if (buffer->size == 0 && buffer->capacity > LARGEST_KEPT_BUFFER)

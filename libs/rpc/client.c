@@ -9,7 +9,7 @@
 
 #define DIAL_TIMEOUT (5 * SECOND)
 
-/* A connection that has said nothing for this long, while a call timed out, has no server left. */
+/* If a call times out on a connection that was silent this long, the server is taken for dead. */
 #define LONGEST_SILENCE (20 * SECOND)
 
 struct rpc_pending {

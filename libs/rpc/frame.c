@@ -104,7 +104,7 @@ void frame_change_deadline(struct bytes request, int64_t deadline, struct buffer
     arena_free(&arena);
 }
 
-/* Its time depends on the size of `given` alone, which the caller knows already. */
+/* Its running time depends only on the size of `given`, so it reveals nothing of the token. */
 static bool token_matches(struct bytes given, struct bytes expected)
 {
     volatile size_t difference = given.size ^ expected.size;

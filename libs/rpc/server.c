@@ -210,7 +210,7 @@ static void accept_next(uv_timer_t *timer)
     nng_stream_listener_accept(server->listener, server->accept.aio);
 }
 
-/* By now a service that took the last descriptor has spoken, and is no stranger. */
+/* By now one of our services that took the last descriptor has sent its token, and is safe. */
 static void make_room_and_accept(uv_timer_t *timer)
 {
     struct rpc_server *server = CONTAINER_OF(timer, struct rpc_server, accept_timer);

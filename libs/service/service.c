@@ -57,7 +57,7 @@ static char *holder_name(const struct runner *runner)
 {
     char host[HOST_NAME_MAX + 1] = "";
     (void)gethostname(host, sizeof(host) - 1);
-    /* Port 0 tells nobody apart, and being unique matters more than being stable. */
+    /* Port 0 would give several services one name, and unique matters more than stable. */
     if (admin_port(runner) == 0)
         return string_format("%s/%s/pid-%d", host, runner->definition->name, getpid());
     return string_format("%s/%s/%u", host, runner->definition->name, admin_port(runner));

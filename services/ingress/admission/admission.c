@@ -74,7 +74,7 @@ static bool prepare_fan_out(struct admission *admission, const struct submission
     return true;
 }
 
-/* Against the rate a text counts in parts, so it is the same whether we split it or its sender. */
+/* The rate counts parts, so a text costs the same whether we split it or its sender does. */
 static bool may_wait(struct admission *admission, const struct ticket *ticket, double rate,
                      size_t parts, struct refusal *refusal)
 {
@@ -86,7 +86,7 @@ static bool may_wait(struct admission *admission, const struct ticket *ticket, d
     else
         return ticket->submission.count == 0 ||
                login_state_take_rate(ticket->login, rate, parts, ticket->since, refusal);
-    refusal->wait = SECOND; /* what waits moves on, or is refused, within a few */
+    refusal->wait = SECOND; /* what waits is stored or refused within a few seconds */
     return false;
 }
 

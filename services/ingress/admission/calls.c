@@ -18,7 +18,7 @@ enum {
     BATCH_MOST_MESSAGES = 2048,
     MOST_CALLS_OUT = 4,
     MOST_BYTES_OUT = 2 * SLICE_BYTES,
-    /* Worth a call without waiting for the end of a long turn, so the store works meanwhile. */
+    /* This many leave before the loop iteration ends, so that the store works meanwhile. */
     BATCH_ENOUGH_MESSAGES = 48,
 
     COMMIT_GRACE = 250, /* for the answer to a commit that began just before the deadline */
@@ -50,7 +50,7 @@ struct admit_calls {
     struct admission_metrics *metrics;
     void (*idle)(void *context);
     void *context;
-    uv_idle_t flush; /* sends what one turn of the loop has gathered */
+    uv_idle_t flush; /* sends what one loop iteration has gathered */
     uv_timer_t tick; /* for repeats and deadlines, while anything waits */
 
     struct track tracks[SIZE_CLASS_COUNT];

@@ -1,6 +1,10 @@
 /*
- * A request's body as JSON. Its nesting and its number of values are checked before the parser
- * sees it, so what a body can cost is small. It does no I/O.
+ * A request's body as JSON. It does no I/O.
+ *
+ * Jansson parses it, after one pass of ours over the brackets and commas. That pass does what
+ * Jansson cannot. It refuses too many values before they are allocated, where 4 MiB of "[]," would
+ * become over a million arrays; Jansson's only limit is a fixed depth of 2,048. And it turns the
+ * offset of a syntax error into the JSON pointer that the answer gives.
  */
 #pragma once
 

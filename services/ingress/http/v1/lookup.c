@@ -77,7 +77,7 @@ static json_t *describe(const struct lookup *lookup, const struct rpc_whereabout
     struct history history = history_of(lookup->id, found, lookup->request->arena);
     hide_copies(&history);
     json_t *object = history_json(&history, HISTORY_WITHOUT_ADDRESSES);
-    /* Where it waits, and why, is for the operator too. */
+    /* Only the operator may see where it waits, and why. */
     json_object_del(object, "stage");
     json_object_del(object, "unroutable");
     json_object_del(object, "destinations");

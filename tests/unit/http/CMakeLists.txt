@@ -1,0 +1,1 @@
+sendium_test(http http-server)
