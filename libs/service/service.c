@@ -111,8 +111,8 @@ static struct config *load_config(const struct runner *runner, struct error *err
     if (gives_warnings(runner))
         problems_log_warnings(&problems);
 
-    if (!problems_check(&problems, error) ||
-        (runner->config != NULL && !may_follow(runner->config, config, error)) ||
+    ENSURE(problems_check(&problems, error) == (config != NULL));
+    if (config == NULL || (runner->config != NULL && !may_follow(runner->config, config, error)) ||
         (definition->validate != NULL && !definition->validate(config, error))) {
         config_free(config);
         config = NULL;
