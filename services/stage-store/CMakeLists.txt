@@ -1,11 +1,4 @@
-add_subdirectory(backends)
-add_subdirectory(coordinator)
-add_subdirectory(guard)
-add_subdirectory(tools)
-
-sendium_library(stage-store SOURCES metrics.c readiness.c store.c
-                PUBLIC coordinator guard rpc service)
-add_subdirectory(console)
+sendium_add_folders(${CMAKE_CURRENT_SOURCE_DIR})
 
 add_executable(sendium-stage-store main.c)
-target_link_libraries(sendium-stage-store PRIVATE stage-store)
+target_link_libraries(sendium-stage-store PRIVATE console server)

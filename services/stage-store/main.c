@@ -1,6 +1,7 @@
-#include "stage-store/metrics.h"
-#include "stage-store/readiness.h"
-#include "stage-store/store.h"
+#include "console/console.h"
+#include "server/metrics.h"
+#include "server/readiness.h"
+#include "server/store.h"
 
 int main(int argc, char **argv)
 {

@@ -1,5 +1,5 @@
-file(GLOB files CONFIGURE_DEPENDS page/*.css page/*.html page/*.js page/*.svg)
-sendium_embed(stage-store console_assets ${files})
+sendium_library(console SOURCES console.c message.c overview.c reply.c
+                PUBLIC server PRIVATE command history json)
 
-target_sources(stage-store PRIVATE console.c message.c overview.c reply.c trend.c)
-target_link_libraries(stage-store PRIVATE command history json)
+file(GLOB files CONFIGURE_DEPENDS page/*.css page/*.html page/*.js page/*.svg)
+sendium_embed(console console_assets ${files})

@@ -1,9 +1,9 @@
-#include "stage-store/console/console.h"
+#include "console/console.h"
 
-#include "stage-store/console/assets.h"
-#include "stage-store/console/message.h"
-#include "stage-store/console/overview.h"
-#include "stage-store/console/reply.h"
+#include "console/assets.h"
+#include "console/message.h"
+#include "console/overview.h"
+#include "console/reply.h"
 
 static const char *content_type_of(const struct http_asset *asset)
 {

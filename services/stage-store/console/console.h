@@ -7,13 +7,6 @@
 #pragma once
 
 #include "http/route.h"
-#include "stage-store/console/trend.h"
-
-/* Starts zeroed, and owns nothing. */
-struct console {
-    struct trend trend;
-    unsigned lookups; /* that wait for a step */
-};
 
 /* For the admin port. The context is the store. */
 extern const struct http_route console_routes[];

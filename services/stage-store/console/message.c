@@ -1,8 +1,9 @@
-#include "stage-store/console/message.h"
+#include "console/message.h"
 
 #include "command/report.h"
+#include "console/reply.h"
 #include "history/history.h"
-#include "stage-store/console/reply.h"
+#include "server/worker.h"
 
 #include <ctype.h>
 
@@ -14,7 +15,7 @@ enum {
 /* Lives in its request's arena. */
 struct lookup {
     struct store_call submitted;
-    struct console *console;
+    struct store *store;
     struct http_request *http;
     struct rpc_reference reference;
     struct rpc_read_messages_request request;
@@ -71,7 +72,7 @@ static void on_answer(struct store_call *submitted)
 {
     struct lookup *lookup = CONTAINER_OF(submitted, struct lookup, submitted);
     struct http_request *http = lookup->http;
-    lookup->console->lookups--;
+    lookup->store->console_lookups--;
     if (submitted->call.failure.kind != ERROR_NONE)
         refuse(http, 503, submitted->call.failure.text);
     else
@@ -85,12 +86,12 @@ void message_look_up(struct store *store, struct http_request *request, struct b
         refuse(request, 400, "that is not a message id");
         return;
     }
-    if (store->console.lookups == MOST_LOOKUPS) {
+    if (store->console_lookups == MOST_LOOKUPS) {
         refuse(request, 503, "too many look-ups are waiting");
         return;
     }
-    store->console.lookups++;
-    lookup->console = &store->console;
+    store->console_lookups++;
+    lookup->store = store;
     lookup->http = request;
     lookup->request.messages.items = &lookup->reference;
     lookup->request.messages.count = 1;
@@ -101,5 +102,5 @@ void message_look_up(struct store *store, struct http_request *request, struct b
                  .arena = request->arena},
         .on_answer = on_answer,
     };
-    store_submit(store, &lookup->submitted);
+    worker_submit(store, &lookup->submitted);
 }

@@ -1,7 +1,7 @@
-#include "stage-store/console/overview.h"
+#include "console/overview.h"
 
 #include "command/report.h"
-#include "stage-store/readiness.h"
+#include "server/readiness.h"
 
 /* Ages are taken here, because the browser's clock may be wrong. Null if `since` is unset. */
 static json_t *age_of(int64_t since, int64_t now)
@@ -98,5 +98,5 @@ json_t *overview_of(struct store *store)
                           : json_null();
     return json_pack("{ss so so so so}", "version", SENDIUM_VERSION, "profile",
                      profile_of(&store->settings.profile), "readiness", readiness_of(store),
-                     "figures", figures, "trend", trend_of(&store->console.trend));
+                     "figures", figures, "trend", trend_of(&store->trend));
 }

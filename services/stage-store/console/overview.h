@@ -1,7 +1,7 @@
 /* All that the page shows unasked, as docs/console.md describes it. It touches no backend. */
 #pragma once
 
-#include "stage-store/store.h"
+#include "server/store.h"
 
 #include <jansson.h>
 

@@ -1,4 +1,4 @@
-#include "stage-store/console/reply.h"
+#include "console/reply.h"
 
 #include "json/append.h"
 

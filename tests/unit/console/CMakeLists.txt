@@ -1,1 +1,1 @@
-sendium_test(console stage-store)
+sendium_test(console server)

@@ -1,4 +1,4 @@
-#include "stage-store/console/trend.h"
+#include "server/trend.h"
 
 #include <criterion/criterion.h>
 

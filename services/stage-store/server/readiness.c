@@ -1,4 +1,4 @@
-#include "stage-store/readiness.h"
+#include "server/readiness.h"
 
 #include "base/collections.h"
 

@@ -1,6 +1,6 @@
-#include "stage-store/metrics.h"
+#include "server/metrics.h"
 
-#include "stage-store/readiness.h"
+#include "server/readiness.h"
 
 #include <sys/statvfs.h>
 

@@ -1,7 +1,7 @@
 /* The store's readiness, on its admin port and for the callers of Watch. */
 #pragma once
 
-#include "stage-store/store.h"
+#include "server/store.h"
 
 /* Why calls cannot be served, or NULL. */
 const char *readiness_outage(const struct store *store);

@@ -1,4 +1,4 @@
-#include "stage-store/console/trend.h"
+#include "server/trend.h"
 
 const char *series_name(enum series series)
 {

@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+
+sendium_library(server SOURCES ${sources} PUBLIC coordinator guard rpc service)
