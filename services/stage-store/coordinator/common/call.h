@@ -1,4 +1,4 @@
-/* What goes into a step, calls and the time, and the counts that come out of it. */
+/* The input of a step, which is calls and the time, and the counts that it keeps. */
 #pragma once
 
 #include "base/error.h"

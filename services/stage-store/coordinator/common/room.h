@@ -43,5 +43,8 @@ struct weight room_weigh_status(const struct step *step, const struct envelope *
 /* Counts bytes that this step is about to store, so that the backend need not be asked again. */
 void room_take(struct step *step, int64_t bytes);
 
+/* Whether statuses and the outbox are on the same disk. */
 bool room_ends_on_disk(const struct step *step);
+
+/* What the backend has left, promises aside. It is asked once in a step. */
 int64_t room_measure(struct step *step);

@@ -22,6 +22,7 @@ struct message_ids lookup_load(struct stages *stages, const struct rpc_reference
 bool lookup_is_visible(const struct stages *stages, struct message_id id,
                        const struct rpc_owner *owner);
 
+/* Answers ReadMessages, with the ids that lookup_load returned. */
 void lookup_read(struct stages *stages, struct call *call, struct message_ids ids);
 
 /* finished.c */

@@ -15,9 +15,13 @@
 typedef void visitor(struct stages *stages, struct call *call,
                      const struct waiting_message *waiting);
 
+/* The ListQueue call. */
 void waiting_list(struct stages *stages, struct call *call);
 
-/* Until the dispatchers of an earlier epoch have reported, any message may be on its way. */
+/*
+ * Checks the request and visits its next page, once every dispatcher of an earlier epoch has said
+ * what it holds. `activity` is for the log.
+ */
 void waiting_visit_settled(struct stages *stages, struct call *call, const char *activity,
                            visitor *visit);
 

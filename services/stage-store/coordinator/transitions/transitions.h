@@ -79,14 +79,22 @@ void defer_unroutable(struct stages *stages, const struct loaded_message *messag
 void release_work(struct stages *stages, struct call *call);
 
 /* reroute.c */
+
+/* Claims for a router the work that needs another provider, and adds it to the response. */
 void reroute_take(struct stages *stages, struct call *call,
                   const struct rpc_select_request *request, struct taking *taking,
                   struct rpc_select_response *response);
 bool route_is_valid(const struct rpc_route *route);
+
+/* Applies a router's decision on such work, whose record is loaded. */
 enum rpc_result reroute_record(struct stages *stages, const struct rpc_route *route);
+
+/* The RerouteQueue call. */
 void reroute_queue(struct stages *stages, struct call *call);
 
 /* expire.c */
+
+/* Ends these messages as expired, but for the destinations that are claimed. */
 void expire_messages(struct stages *stages, struct message_ids ids);
 bool expire_sweep(struct stages *stages);
 
@@ -139,6 +147,8 @@ void attach_renew(struct stages *stages, struct call *call);
 bool attach_poll_renewal(struct stages *stages, struct call *call);
 
 /* detach.c */
+
+/* Ends the session, and frees it. */
 void detach(struct stages *stages, struct session *session);
 void detach_session(struct stages *stages, struct call *call);
 

@@ -18,6 +18,7 @@ struct loaded_message {
     uint8_t bytes[];
 };
 
+/* Frees what was removed or no longer fits. Only once the step has ended. */
 void pending_trim_cache(struct pending *pending);
 
 /* Makes pending_find answer for these ids. A damaged pending message is listed for quarantine. */
@@ -39,18 +40,16 @@ void pending_admit(struct pending *pending, const struct pending_message *stored
 void pending_defer(struct pending *pending, struct message_id id, bool was_unroutable,
                    struct pending_place place);
 
-/* Of a loaded pending message. */
+/* Of a loaded message. */
 void pending_set_expiry(struct pending *pending, struct message_id id, int64_t expires_at);
 
-/*
- * Completes, or quarantines if it is damaged, a loaded pending message. Does nothing if there is
- * none.
- */
+/* Completes a loaded message, or quarantines it if it is damaged. Does nothing if there is none. */
 void pending_remove(struct pending *pending, struct message_id id);
 
 /* Up to `limit` ids after this one, in order. */
 struct message_ids pending_list(struct pending *pending, struct message_id after, size_t limit);
 
+/* Appends the ids whose ranks are from `first` to `last`. */
 void pending_list_ranks(struct pending *pending, uint64_t first, uint64_t last,
                         struct message_ids *ids);
 

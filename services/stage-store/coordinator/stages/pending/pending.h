@@ -22,7 +22,7 @@ struct pending {
     size_t cached_bytes;
 
     /* Where the sweeps stand. */
-    struct position expired_cursor; /* passes over claimed work */
+    struct position expired_cursor; /* it skips messages that are claimed */
     struct named_times_sweep named_times;
 
     /* These last for the step. */
@@ -40,5 +40,8 @@ void pending_end_step(struct pending *pending);
 /* The next page of messages that have expired, beyond `expired_cursor`. */
 struct positions pending_list_expired(struct pending *pending);
 
+/* Removes expired notes, and says whether more may follow. */
 bool pending_sweep_notes(struct pending *pending);
+
+/* Brings `oldest` up to date. */
 void pending_measure_age(struct pending *pending);

@@ -24,9 +24,11 @@ void schedule_move(struct pending *pending, const struct loaded_message *message
 
 /* Puts a message off, to be selected again after a back-off. */
 void schedule_defer_unroutable(struct pending *pending, const struct loaded_message *message);
+
+/* Makes every unroutable message due, as the routes have changed. */
 void schedule_wake_unroutable(struct pending *pending);
 
-/* Admits a message that waits in the schedule until `not_before`, or for its turn. */
+/* Admits a message that waits in the schedule, until `not_before` at least. */
 void schedule_admit(struct pending *pending, struct pending_message *message,
                     const struct envelope *envelope, int64_t not_before);
 
@@ -41,5 +43,6 @@ struct positions schedule_list(struct pending *pending, uint8_t priority, bool u
 /* After the tallies are restored. */
 void schedule_recover(struct pending *pending);
 
+/* Nothing beyond the cursors is due before this, in microseconds. */
 int64_t schedule_next_due(const struct schedule *schedule);
 int64_t schedule_next_unroutable(const struct schedule *schedule);

@@ -31,5 +31,6 @@ void handoff_conclude(struct receipts *receipts, struct status *status, enum rpc
 /* An event of the handoff's provider, still without its kind and state. */
 struct rpc_event handoff_event(const struct rpc_handoff *handoff);
 
+/* Records what the receipt says of its part, and tells the sender if that decides anything. */
 void handoff_apply_receipt(struct receipts *receipts, struct match match,
                            const struct rpc_receipt *receipt);

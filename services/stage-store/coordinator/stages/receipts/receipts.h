@@ -19,7 +19,7 @@ struct receipts {
     struct unmatched unmatched;
     struct outbox outbox;
 
-    /* Where the sweeps stand. The second passes over the statuses of pending messages. */
+    /* Where the sweeps stand. The second skips statuses whose messages are still pending. */
     struct position awaited_cursor;
     struct position finished_cursor;
 

@@ -94,7 +94,7 @@ static int compare_statuses(const struct status *a, const struct status *b)
 
 void statuses_write(struct receipts *receipts)
 {
-    /* Binds answer out of turn, and an index takes rows fastest in its own order. */
+    /* Binds answer out of order, and an index takes rows fastest in its own order. */
     HASH_SORT(receipts->statuses, compare_statuses);
     for (struct status *status = receipts->statuses; status; status = status->hh.next) {
         if (!status->changed)

@@ -41,11 +41,10 @@ struct early_receipts {
 /* Leaves it empty. */
 void provider_counts_free(struct provider_counts *counts);
 
-/*
- * Call unmatched_trim after the last of a batch. `held_since` is the time of the oldest claim whose
- * outcome may still arrive.
- */
+/* Call unmatched_trim after the last of a batch. */
 void unmatched_hold(struct receipts *receipts, const struct rpc_receipt *receipt, uint64_t key);
+
+/* Drops the excess. `held_since` is the time of the oldest claim whose outcome may still arrive. */
 void unmatched_trim(struct receipts *receipts, int64_t held_since);
 
 void unmatched_remove(struct receipts *receipts, struct message_id id, struct bytes provider);
@@ -56,5 +55,6 @@ bool unmatched_sweep(struct receipts *receipts, int64_t held_since);
 /* How many are held beyond their share. */
 int64_t unmatched_excess(const struct receipts *receipts);
 
+/* The held receipts that these new correlations may match. */
 struct early_receipts unmatched_find_early(struct receipts *receipts,
                                            struct correlations correlated);

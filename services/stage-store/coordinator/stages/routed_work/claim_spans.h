@@ -21,7 +21,7 @@ void claim_spans_cover(struct routed_work *routed_work, struct provider *provide
 /* Of every provider that has a dispatcher. */
 void claim_spans_narrow(struct routed_work *routed_work);
 
-/* Stores who has the lease, so that the next epoch waits for that holder. Unset: nobody. */
+/* Stores who has the lease, so that the next epoch waits for that holder. It may be unset. */
 void lease_set_holder(struct routed_work *routed_work, struct provider *provider,
                       struct bytes holder);
 

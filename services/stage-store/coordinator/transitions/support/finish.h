@@ -29,22 +29,23 @@ void finish_damaged_work(struct stages *stages, const struct work *work);
 void finish_hand_off(struct stages *stages, const struct envelope *envelope,
                      const struct rpc_outcome *outcome);
 
+/* Loads the messages, their records and their statuses. */
 void finish_load(struct stages *stages, struct message_ids ids);
 
 /* Removes the message from every stage. */
 void finish_everywhere(struct stages *stages, const struct envelope *envelope);
 
+/* Makes a destination that was handed off terminal. The last one takes the message with it. */
 void finish_destination(struct stages *stages, const struct envelope *envelope, struct work *work);
 
-/*
- * The pending message's envelope; failing that, the copy in an outcome; failing that, just the id.
- */
+/* The pending message's envelope; failing that, the copy in an outcome; or else just the id. */
 struct envelope finish_envelope(const struct stages *stages, struct message_id id,
                                 struct bytes copy);
 
+/* Hands the outcome off, and ends the destination. */
 void finish_with_outcome(struct stages *stages, struct work *work, struct rpc_outcome outcome);
 
-/* An end of our own making is only the truth if no provider can have the message unseen. */
+/* The outcome for an end that we decided. It is unanswered if a provider may have the message. */
 struct rpc_outcome finish_own_outcome(struct stages *stages, bool in_doubt, enum rpc_ending ending,
                                       struct bytes reason);
 
@@ -56,4 +57,5 @@ void finish_unsent(struct stages *stages, struct work *work, enum rpc_ending end
 void finish_loaded_message(struct stages *stages, const struct loaded_message *message,
                            enum rpc_ending ending, struct bytes reason);
 
+/* Logs and counts a damaged message, and returns the reason that its sender is given. */
 struct bytes finish_log_damage(struct stages *stages, struct message_id id);

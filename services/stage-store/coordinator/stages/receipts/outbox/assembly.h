@@ -39,7 +39,7 @@ bool assembly_ends_with(const struct assembly *assembly, const struct part *part
 void assembly_add(struct assembly *assembly, const struct part *part,
                   const struct rpc_inbound *inbound);
 
-/* A provider may hold as much as is left of the tenth, so whatever it does some is left. */
+/* ERROR_CAPACITY if the provider's share of unfinished messages is used up. */
 MUST_CHECK bool assembly_may_hold(const struct assembly *assembly, struct bytes party,
                                   struct error *error);
 
