@@ -49,5 +49,6 @@ bool jam_has_credit(const struct jam *jam, struct load load)
 
 void jam_probed(struct jam *jam, struct load load, int64_t stall_time, int64_t timeout, int64_t now)
 {
-    jam->probe_at = now + MAX(stall_time, timeout / MAX(headroom(load), 1U));
+    int64_t room = headroom(load);
+    jam->probe_at = now + MAX(stall_time, room > 0 ? timeout / room : timeout);
 }

@@ -1,7 +1,7 @@
 /*
- * What is remembered of the recipients, senders and messages that have had trouble with a provider.
- * One that has had none for five minutes is forgotten, and so is the quietest when there are too
- * many. Each is known only by a hash.
+ * What is remembered of the recipients, senders, logins and messages that have had trouble with a
+ * provider. One that has had none for five minutes is forgotten, and so is the quietest when there
+ * are too many. Each is known only by a hash.
  */
 #pragma once
 

@@ -113,8 +113,7 @@ static void note_failure(const struct triage *triage, struct reputation *reputat
     reputation->failed = MAX(reputation->failed, serial);
 }
 
-/* Most traffic has one sender, whose failures look just like the provider's until another succeeds.
- */
+/* Most traffic has one sender, whose failures look like the provider's until another succeeds. */
 static bool is_at_fault(const struct triage *triage, const struct reputation *sender, int64_t now)
 {
     uint32_t proof = breaker_is_patient(&triage->provider.breaker, now) ? 1 : PROOF;
