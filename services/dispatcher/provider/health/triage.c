@@ -13,7 +13,7 @@
 
 enum {
     PROOF = 3, /* times overtaken */
-    SEARCH_DEPTH = 8192,
+    SEARCH_DEPTH = 32768,
 };
 
 void triage_free(struct triage *triage)
