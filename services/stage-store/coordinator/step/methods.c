@@ -68,6 +68,7 @@ void methods_poll(struct stages *stages, struct call **polls, struct call **answ
     DL_FOREACH_SAFE(*polls, call, next) {
         if (methods[call->method].poll(stages, call) ||
             call->wait_until <= stages->step->monotonic) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow utlist. */
             DL_DELETE(*polls, call);
             DL_APPEND(*answered, call);
         }

@@ -1,7 +1,7 @@
 /*
  * Pending parts -> one pending message.
  *
- * * A part that waits for its group is an ordinary pending message, due at the group's deadline, so
+ * A part that waits for its group is an ordinary pending message, due at the group's deadline, so
  * at the deadline it goes out singly with no further ado, before a restart or after one. The group
  * is a note that lists its parts' ids and expires at the same moment. The last part replaces them
  * all with one joined message, which each part's id names for as long as the message has a status.

@@ -3,7 +3,7 @@
  * 'a' for an alias, here, 'd' for a message in doubt, 'g' for an open multipart group, 'i' for an
  * idempotency key, 'k' for a count of what those keys hold and 'l' for a late receipt.
  *
- * * An alias is an id that was admitted but names no pending message: a part that was joined, a
+ * An alias is an id that was admitted but names no pending message: a part that was joined, a
  * repeated part, or a message whose status was evicted while its admission could still be retried.
  */
 #pragma once
