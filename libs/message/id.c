@@ -19,23 +19,23 @@ static struct message_id from_halves(uint64_t high, uint64_t low)
     return id;
 }
 
-struct message_id message_id_next(struct message_id_source *source, int64_t now)
+struct message_id message_id_next(struct message_id_generator *generator, int64_t now)
 {
     uint64_t rank = (uint64_t)now << TIME_SHIFT | VERSION_BITS;
-    if (rank <= source->last_rank) {
-        rank = source->last_rank + 1;
+    if (rank <= generator->last_rank) {
+        rank = generator->last_rank + 1;
         /* A full counter borrows the next millisecond. */
         if ((rank & COUNTER_MASK) == 0)
             rank = ((rank >> TIME_SHIFT) + 1) << TIME_SHIFT | VERSION_BITS;
     }
-    source->last_rank = rank;
+    generator->last_rank = rank;
 
-    if (source->entropy_left == 0) {
-        random_secret(source->entropy, sizeof(source->entropy));
-        source->entropy_left = COUNT_OF(source->entropy);
+    if (generator->entropy_left == 0) {
+        random_secret(generator->entropy, sizeof(generator->entropy));
+        generator->entropy_left = COUNT_OF(generator->entropy);
     }
     uint64_t variant = UINT64_C(1) << 63;
-    return from_halves(rank, variant | source->entropy[--source->entropy_left] >> 2);
+    return from_halves(rank, variant | generator->entropy[--generator->entropy_left] >> 2);
 }
 
 uint64_t message_id_rank(struct message_id id)

@@ -12,13 +12,13 @@ struct message_id_text {
 };
 
 /* Makes ids that rise strictly, even if the clock steps back. Start from a zeroed struct. */
-struct message_id_source {
+struct message_id_generator {
     uint64_t last_rank;
     uint64_t entropy[64]; /* drawn from the kernel in bulk, as an id must not be guessable */
     size_t entropy_left;
 };
 
-struct message_id message_id_next(struct message_id_source *source, int64_t now);
+struct message_id message_id_next(struct message_id_generator *generator, int64_t now);
 
 /* The first 64 bits: the time, the version and a counter. */
 uint64_t message_id_rank(struct message_id id);

@@ -128,8 +128,8 @@ static void examine_pause(struct examination *examination, const struct provider
              "%s is paused by `pause=true` in smsg.properties.", name);
 }
 
-static void examine_link(struct examination *examination, const struct provider_view *view,
-                         const char *name)
+static void examine_binds(struct examination *examination, const struct provider_view *view,
+                          const char *name)
 {
     struct bytes provider = view->provider.name;
     const char *kind = provider_state_name(view->state);
@@ -232,7 +232,7 @@ struct diagnosis diagnose(const struct rpc_watch_response *readiness,
         const char *name = arena_string(arena, view->provider.name);
         view->state = state_of(view);
         examine_pause(&examination, view, name);
-        examine_link(&examination, view, name);
+        examine_binds(&examination, view, name);
         if (is_paused(view))
             view->state = PROVIDER_PAUSED;
     }

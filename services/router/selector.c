@@ -57,7 +57,7 @@ static void route_and_record(struct selector *selector, const struct rpc_select_
         .select = {.wait = LONGEST_WAIT, .providers_version = selected->providers_version},
     };
     arena_reset(&selector->arena);
-    tally_links(&selector->tally, selected);
+    tally_providers(&selector->tally, selected);
     provider_news_inform(&news, selector->routing);
     provider_news_plan_evacuation(&news, selector->routing, &request.select, &selector->arena);
 

@@ -74,7 +74,7 @@ static struct provider_tally *provider_named(struct tally *tally, struct bytes n
     return provider;
 }
 
-void tally_links(struct tally *tally, const struct rpc_select_response *news)
+void tally_providers(struct tally *tally, const struct rpc_select_response *news)
 {
     for (struct provider_tally *one = tally->providers; one; one = one->hh.next)
         one->bound = false;

@@ -25,6 +25,6 @@ void tally_decision(struct tally *tally, struct message_id id, bool transfer,
                     const struct decision *decision);
 
 /* Replaces what is known of the providers. */
-void tally_links(struct tally *tally, const struct rpc_select_response *news);
+void tally_providers(struct tally *tally, const struct rpc_select_response *news);
 
 void tally_write(const struct tally *tally, size_t rule_count, struct buffer *out);

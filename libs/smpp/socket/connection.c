@@ -15,8 +15,8 @@ enum {
     FIRST_READ_SIZE = 1024,
     LARGEST_READ_SIZE = 64 * 1024,
     /* Requests stop well before reading does, so that two such peers cannot block each other. */
-    BACKLOG_STOPS_REQUESTS = 512 * 1024,
-    BACKLOG_STOPS_READING = 2 * 1024 * 1024,
+    UNSENT_STOPS_REQUESTS = 512 * 1024,
+    UNSENT_STOPS_READING = 2 * 1024 * 1024,
 };
 
 #define LINGER SECOND
@@ -64,7 +64,7 @@ bool smpp_connection_has_ended(const struct smpp_connection *connection)
     return connection->link.phase == SMPP_LINK_ENDED;
 }
 
-static size_t backlog(const struct smpp_connection *connection)
+static size_t unsent_bytes(const struct smpp_connection *connection)
 {
     return connection->link.output.size + connection->writing.size;
 }
@@ -181,7 +181,7 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *space)
 static void regulate_reading(struct smpp_connection *connection)
 {
     bool wanted = !smpp_connection_has_ended(connection) &&
-                  backlog(connection) < BACKLOG_STOPS_READING &&
+                  unsent_bytes(connection) < UNSENT_STOPS_READING &&
                   !smpp_link_is_behind(&connection->link);
     if (wanted == connection->reading)
         return;
@@ -314,7 +314,7 @@ static void on_wake(uv_idle_t *waker)
 {
     struct smpp_connection *connection = waker->data;
     uv_idle_stop(waker);
-    bool was_backed_up = backlog(connection) >= BACKLOG_STOPS_REQUESTS;
+    bool was_backed_up = unsent_bytes(connection) >= UNSENT_STOPS_REQUESTS;
     if (connection->socket != NULL && !connection->broken) {
         if (connection->writing.size == 0)
             flush(connection);
@@ -328,7 +328,7 @@ static void on_wake(uv_idle_t *waker)
         if (!connection->lingering)
             connection->give_up_at = now_of(connection) + LINGER;
         connection->lingering = true;
-    } else if (was_backed_up && backlog(connection) < BACKLOG_STOPS_REQUESTS) {
+    } else if (was_backed_up && unsent_bytes(connection) < UNSENT_STOPS_REQUESTS) {
         announce_ready(connection);
     }
     set_timer(connection);
@@ -435,7 +435,7 @@ const char *smpp_connection_peer(const struct smpp_connection *connection)
 
 uint32_t smpp_connection_room(const struct smpp_connection *connection)
 {
-    if (connection->connecting || backlog(connection) >= BACKLOG_STOPS_REQUESTS)
+    if (connection->connecting || unsent_bytes(connection) >= UNSENT_STOPS_REQUESTS)
         return 0;
     return smpp_link_room(&connection->link);
 }

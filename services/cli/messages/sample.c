@@ -31,7 +31,7 @@ bool sample_compose(const struct invocation *invocation, struct envelope *envelo
         !text_encode_shortest(bytes_of(text), &alphabet, body, error))
         return false;
 
-    struct message_id_source ids = {0};
+    struct message_id_generator ids = {0};
     int64_t now = clock_now();
     *envelope = (struct envelope){
         .id = message_id_next(&ids, now),

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "provider/delivery.h"
+#include "provider/acknowledgement.h"
 #include "rpc/client.h"
 
 /* The owner zeroes it and sets the first group of fields. */
@@ -16,7 +16,7 @@ struct inbound {
     struct transport *transport;
     struct statistics *statistics;
     struct rpc_client *client;
-    struct message_id_source *ids;
+    struct message_id_generator *ids;
     void (*changed)(void *context); /* from the loop: call inbound_advance */
     void *context;
 

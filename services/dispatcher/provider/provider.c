@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/failure_point.h"
 #include "base/log.h"
-#include "provider/claim.h"
 #include "provider/inbound.h"
 #include "provider/outcome.h"
 #include "provider/receipts.h"
+#include "provider/stored_work.h"
 #include "provider/submitter.h"
 #include "rpc/session.h"
 
@@ -156,7 +156,7 @@ static void release_returning(struct provider *provider, int64_t now)
     size_t size = 0;
     for (struct work *work;
          size < LARGEST_RELEASE && (work = schedule_release(schedule)) != NULL;) {
-        struct rpc_returned returned = claim_return(work, &arena, now);
+        struct rpc_returned returned = stored_work_return(work, &arena, now);
         *ARRAY_ADD(&arena, request.work) = returned;
         size += returned.begun.split.size + (1 + work->accepted) * sizeof(struct part);
     }

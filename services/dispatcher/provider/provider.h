@@ -18,7 +18,7 @@ struct provider;
 struct provider_host {
     struct rpc_client *client;
     const char *holder;
-    struct message_id_source ids;
+    struct message_id_generator ids;
     struct routing *filters; /* the providers' own */
     /* Follows provider_stop, from the loop. It may free the provider. */
     void (*stopped)(struct provider_host *host, struct provider *provider);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "provider/delivery.h"
+#include "provider/acknowledgement.h"
 #include "rpc/batch.h"
 
 /* The owner zeroes it and sets the first group of fields. */

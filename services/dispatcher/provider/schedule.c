@@ -1,8 +1,8 @@
 #include "provider/schedule.h"
 
 #include "base/clock.h"
-#include "provider/claim.h"
 #include "provider/placement.h"
+#include "provider/stored_work.h"
 
 #include <limits.h>
 
@@ -30,7 +30,7 @@ void schedule_add(struct schedule *schedule, const struct rpc_work *claimed, int
         find(schedule, (struct work_key){claimed->id, claimed->generation});
     if (earlier != NULL && earlier->list != &schedule->released)
         return;
-    struct work *work = claim_take(claimed, now);
+    struct work *work = stored_work_take(claimed, now);
     if (schedule->filters != NULL)
         work = work_filter(work, *schedule->filters, schedule->provider);
     /* The claim overtook the answer to the release. */
@@ -180,7 +180,7 @@ static bool split_afresh(struct schedule *schedule, struct work *work)
         return false;
     work_set_parts(work, schedule->content.count);
     if (work->part_count > 1) {
-        work->digest = claim_digest(&schedule->content);
+        work->digest = stored_work_digest(&schedule->content);
         schedule->split.reference++;
     }
     return true;
@@ -200,7 +200,7 @@ static bool split(struct schedule *schedule, struct work *work)
     /* A phone could not join parts that another version of the program cut differently. */
     bool resumes = work->committed > 0 && work_uncommitted(work) == 0;
     bool matches = !resumes || (schedule->content.count == work->part_count &&
-                                claim_digest(&schedule->content) == work->digest);
+                                stored_work_digest(&schedule->content) == work->digest);
     return matches || split_afresh(schedule, work);
 }
 

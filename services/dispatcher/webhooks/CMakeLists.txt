@@ -1,6 +1,6 @@
 add_subdirectory(formats)
 
 sendium_library(webhooks
-    SOURCES line.c providers.c request.c webhooks.c
+    SOURCES endpoint_queue.c providers.c request.c webhooks.c
     PUBLIC accounts config formats http-client message protocol rpc
     PRIVATE callback observe)

@@ -8,7 +8,7 @@
 #include "observe/metrics.h"
 #include "rpc/batch.h"
 #include "rpc/session.h"
-#include "webhooks/line.h"
+#include "webhooks/endpoint_queue.h"
 #include "webhooks/request.h"
 
 enum {
@@ -54,7 +54,7 @@ static const char *const outcomes[] = {
 struct attempt {
     struct message_id event;
     struct webhooks *webhooks;
-    struct line *line; /* NULL once the call has ended */
+    struct endpoint_queue *queue; /* NULL once the call has ended */
     struct message_id message;
     enum callback_rule rule;
     bool is_inbound;
@@ -77,7 +77,7 @@ struct webhooks {
     struct callback_guard *guard;
     struct attempt *attempts; /* by event */
     size_t running;
-    struct line *lines;
+    struct endpoint_queue *queues;
     struct webhook_request request; /* reused */
     uint64_t revision;              /* counts the changes of its providers' URLs */
     struct random random;
@@ -92,7 +92,7 @@ struct webhooks {
 };
 
 static void advance(struct webhooks *webhooks);
-static void start_waiting(struct webhooks *webhooks, struct line *line);
+static void start_waiting(struct webhooks *webhooks, struct endpoint_queue *queue);
 
 static void settle(struct webhooks *webhooks, struct rpc_settled settled)
 {
@@ -110,10 +110,10 @@ static void settle_as(struct webhooks *webhooks, struct message_id event,
 }
 
 /* Gives back what was claimed ahead, which is better off in the store. */
-static void return_waiting(struct webhooks *webhooks, struct line *line)
+static void return_waiting(struct webhooks *webhooks, struct endpoint_queue *queue)
 {
-    for (; line->waiting != NULL; line_drop_first(line))
-        settle_as(webhooks, line->waiting->item.id, RPC_SETTLEMENT_RETURN);
+    for (; queue->waiting != NULL; endpoint_queue_drop_first(queue))
+        settle_as(webhooks, queue->waiting->item.id, RPC_SETTLEMENT_RETURN);
 }
 
 /* An endpoint that is down fails thousands of calls alike. A login's must not hide a provider's. */
@@ -181,14 +181,14 @@ static void on_called(void *context, struct http_answer answer, const struct err
     histogram_observe(&webhooks->duration, clock_monotonic_microseconds() - attempt->started_at);
     settle_call(attempt, answer, error);
 
-    struct line *line = attempt->line;
-    attempt->line = NULL;
+    struct endpoint_queue *queue = attempt->queue;
+    attempt->queue = NULL;
     webhooks->running--;
-    line->running--;
+    queue->running--;
     if (error != NULL)
-        return_waiting(webhooks, line);
-    start_waiting(webhooks, line);
-    line_tidy(&webhooks->lines, line);
+        return_waiting(webhooks, queue);
+    start_waiting(webhooks, queue);
+    endpoint_queue_tidy(&webhooks->queues, queue);
 }
 
 static bool permits(void *context, struct ip_address address, uint16_t port, struct error *error)
@@ -207,7 +207,7 @@ static struct attempt *find_attempt(const struct webhooks *webhooks, struct mess
     return attempt;
 }
 
-static void start_attempt(struct webhooks *webhooks, struct line *line,
+static void start_attempt(struct webhooks *webhooks, struct endpoint_queue *queue,
                           const struct rpc_outbox_item *item)
 {
     struct attempt *attempt = NEW(struct attempt);
@@ -229,8 +229,8 @@ static void start_attempt(struct webhooks *webhooks, struct line *line,
     }
     attempt->rule = callback_rule_of(&envelope);
     attempt->is_inbound = envelope.origin == ORIGIN_PROVIDER;
-    attempt->line = line;
-    line->running++;
+    attempt->queue = queue;
+    queue->running++;
     webhooks->running++;
 
     struct http_call call = {.timeouts = {CONNECTION_TIMEOUT, webhooks->settings.timeout},
@@ -239,18 +239,18 @@ static void start_attempt(struct webhooks *webhooks, struct line *line,
     http_client_call(webhooks->http, &call, on_called, attempt);
 }
 
-static void start_waiting(struct webhooks *webhooks, struct line *line)
+static void start_waiting(struct webhooks *webhooks, struct endpoint_queue *queue)
 {
-    for (; line->waiting != NULL && line->running < webhooks->settings.concurrency;
-         line_drop_first(line))
-        start_attempt(webhooks, line, &line->waiting->item);
+    for (; queue->waiting != NULL && queue->running < webhooks->settings.concurrency;
+         endpoint_queue_drop_first(queue))
+        start_attempt(webhooks, queue, &queue->waiting->item);
 }
 
 static void take(struct webhooks *webhooks, const struct rpc_outbox_item *item)
 {
     /* A new session is handed the calls that are still out. Settling those ends its claims too. */
     const struct attempt *earlier = find_attempt(webhooks, item->id);
-    if (earlier != NULL && earlier->line != NULL)
+    if (earlier != NULL && earlier->queue != NULL)
         return;
     webhooks->unsettled++;
     if (earlier != NULL) {
@@ -259,12 +259,12 @@ static void take(struct webhooks *webhooks, const struct rpc_outbox_item *item)
         return;
     }
 
-    struct line *line = line_obtain(&webhooks->lines, item->endpoint);
-    if (line->running < webhooks->settings.concurrency && line->waiting == NULL)
-        start_attempt(webhooks, line, item);
+    struct endpoint_queue *queue = endpoint_queue_obtain(&webhooks->queues, item->endpoint);
+    if (queue->running < webhooks->settings.concurrency && queue->waiting == NULL)
+        start_attempt(webhooks, queue, item);
     else
-        line_join(line, item);
-    line_tidy(&webhooks->lines, line);
+        endpoint_queue_join(queue, item);
+    endpoint_queue_tidy(&webhooks->queues, queue);
 }
 
 static void on_claimed(void *context, const struct rpc_reply *reply)
@@ -321,8 +321,8 @@ static void advance(struct webhooks *webhooks)
         webhooks->claim = NULL;
     }
     if (webhooks->stopped != NULL || session->id != webhooks->claimed_in || session->stopping) {
-        for (struct line *line = webhooks->lines; line != NULL; line = line->hh.next)
-            return_waiting(webhooks, line);
+        for (struct endpoint_queue *queue = webhooks->queues; queue != NULL; queue = queue->hh.next)
+            return_waiting(webhooks, queue);
     }
     if (webhooks->stopped == NULL) {
         if (session->id != 0 && !session->stopping && webhooks->claim == NULL)
@@ -346,7 +346,7 @@ static void on_settled(void *context, const void *request, const void *response)
     webhooks->unsettled -= settled->items.count;
     EACH(item, settled->items) {
         struct attempt *attempt = find_attempt(webhooks, item->id);
-        if (attempt != NULL && attempt->line == NULL)
+        if (attempt != NULL && attempt->queue == NULL)
             HASH_DISCARD(webhooks->attempts, attempt, free);
     }
     advance(webhooks);
@@ -441,7 +441,7 @@ void webhooks_destroy(struct webhooks *webhooks)
     http_client_close(webhooks->http);
     callback_guard_destroy(webhooks->guard);
     HASH_RELEASE(webhooks->attempts, free);
-    lines_free(&webhooks->lines);
+    endpoint_queues_free(&webhooks->queues);
     credentials_free(webhooks->request.credentials);
     webhook_request_free(&webhooks->request);
     webhook_providers_free(&webhooks->request.providers);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "callback/guard.h"
-#include "ingress/admission/calls.h"
+#include "ingress/admission/admit_calls.h"
 #include "ingress/admission/login_state.h"
 #include "ingress/admission/validator.h"
 

@@ -57,7 +57,7 @@ static void add_envelope(struct batch *batch, const struct ticket *ticket,
         *ARRAY_ADD(&batch->arena, batch->withdrawable) = envelope->id;
 }
 
-void batch_add(struct batch *batch, struct slice slice, struct message_id_source *ids,
+void batch_add(struct batch *batch, struct slice slice, struct message_id_generator *ids,
                struct buffer *scratch)
 {
     const struct submission *submission = &slice.ticket->submission;

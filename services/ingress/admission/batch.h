@@ -38,7 +38,7 @@ struct batch {
 void batch_free(struct batch *batch);
 
 /* Gives the slice's envelopes their ids, and adds them. `scratch` is overwritten. */
-void batch_add(struct batch *batch, struct slice slice, struct message_id_source *ids,
+void batch_add(struct batch *batch, struct slice slice, struct message_id_generator *ids,
                struct buffer *scratch);
 
 /* Adds only the slice's waiters, for a batch that is to be refused without a call. */

@@ -136,7 +136,7 @@ bool durable_store_set_migrating(struct durable_store *store, bool migrating, st
 
 void durable_store_identify(const struct durable_store *store, struct layout *layout)
 {
-    struct message_id_source source = {0};
+    struct message_id_generator source = {0};
     struct message_id_text fresh = message_id_format(message_id_next(&source, clock_now()));
     (void)snprintf(layout->identity, sizeof(layout->identity), "%s",
                    store->stamped ? store->stamp.identity : fresh.text);

@@ -19,7 +19,7 @@ enum provider provider_named(struct bytes name)
 
 struct message *model_add(struct envelope envelope)
 {
-    static struct message_id_source ids;
+    static struct message_id_generator ids;
     struct message *message = ARENA_NEW(&world.arena, struct message, 1);
     envelope.id = message_id_next(&ids, wall_clock());
     message->name = arena_format(&world.arena, "m%zu", model.messages.count);

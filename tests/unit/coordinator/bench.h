@@ -22,7 +22,7 @@ struct bench {
     struct config *config;
     struct settings settings;
     struct coordinator *coordinator;
-    struct message_id_source ids;
+    struct message_id_generator ids;
     struct arena arena;
     int64_t now;
     int64_t clock_error; /* how far the wall clock is ahead of `now` */

@@ -1,8 +1,8 @@
 /* The schedule together with the decisions that move work through it. */
 #include "base/clock.h"
-#include "provider/claim.h"
 #include "provider/retry.h"
 #include "provider/schedule.h"
+#include "provider/stored_work.h"
 #include "smpp-transport/policy.h"
 
 #include <criterion/criterion.h>
@@ -94,7 +94,7 @@ static struct rpc_returned go_through_store(void)
 {
     const struct work *work = schedule_release(&schedule);
     cr_assert_not_null(work);
-    struct rpc_returned returned = claim_return(work, &arena, now);
+    struct rpc_returned returned = stored_work_return(work, &arena, now);
     now += returned.delay;
     struct rpc_work claimed = {
         .id = returned.id,

@@ -90,7 +90,7 @@ Test(id, ids_keep_rising_while_the_clock_steps_either_way)
 {
     const int64_t start = INT64_C(1800000000000), hour = 3600000;
     const int64_t readings[] = {start, start + hour, start, start - hour, start + 2 * hour};
-    struct message_id_source source = {0};
+    struct message_id_generator source = {0};
     struct message_id last = {0};
     for (size_t i = 0; i < COUNT_OF(readings); i++) {
         for (int made = 0; made < 10000; made++) {
@@ -103,7 +103,7 @@ Test(id, ids_keep_rising_while_the_clock_steps_either_way)
 
 Test(id, a_restart_that_meets_the_same_time_again_makes_another_id)
 {
-    struct message_id_source before = {0}, after = {0};
+    struct message_id_generator before = {0}, after = {0};
     cr_assert_not(message_id_equal(message_id_next(&before, 1), message_id_next(&after, 1)));
 }
 

@@ -1,7 +1,7 @@
 #include "smpp-transport/smpp_transport.h"
 
 #include "smpp-transport/binds.h"
-#include "smpp-transport/deliveries.h"
+#include "smpp-transport/deliver_sm.h"
 #include "smpp-transport/dialect.h"
 #include "smpp-transport/policy.h"
 
@@ -51,7 +51,7 @@ static void take_receipt(struct client *client, struct delivery_key key, const s
 {
     const struct transport_options *owner = &client->owner;
     struct rpc_receipt receipt;
-    if (deliveries_read_receipt(owner->settings, pdu, &client->delivery_storage, &receipt)) {
+    if (deliver_sm_read_receipt(owner->settings, pdu, &client->delivery_storage, &receipt)) {
         owner->handlers->receipt(owner->context, key, &receipt);
         return;
     }
@@ -64,7 +64,7 @@ static void take_inbound(struct client *client, struct delivery_key key, const s
     const struct transport_options *owner = &client->owner;
     struct envelope envelope;
     uint32_t status =
-        deliveries_read_inbound(owner->settings, pdu, &client->delivery_storage, &envelope);
+        deliver_sm_read_inbound(owner->settings, pdu, &client->delivery_storage, &envelope);
     if (status == SMPP_ROK) {
         owner->handlers->inbound(owner->context, key, &envelope);
         return;

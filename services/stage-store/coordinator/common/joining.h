@@ -1,4 +1,4 @@
-/* What outbound and inbound multipart messages share: when parts belong together, and their sum. */
+/* Which parts belong to one message, outbound or inbound, and how they are joined into it. */
 #pragma once
 
 #include "base/arena.h"

@@ -4,7 +4,7 @@
  *
  * Whatever is put into a lane is due no earlier than the present step, and the steps' times rise
  * strictly, so no earlier time is read twice. Taking the next few therefore costs the same whatever
- * the backlog. Only a claim that returns makes a lane rewind.
+ * the backlog. The cursor moves back only when claimed work is released.
  */
 #pragma once
 

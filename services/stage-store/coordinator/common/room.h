@@ -1,9 +1,9 @@
 /*
  * Room, in bytes, in the backend of pending: the disk above its reserve, or the memory limit.
  *
- * A message that has ended takes more than one that waits: an outbox item for each callback and, on
- * a disk, a status. That room is promised when the message is admitted, and counts as taken until
- * its status is finished. Finished statuses are evicted when the room is wanted.
+ * A message that has ended needs more room than one that waits: an outbox item for each callback
+ * and, on a disk, a status. That room is promised when the message is admitted, and counts as taken
+ * until its status is finished. Finished statuses are evicted when the room is wanted.
  */
 #pragma once
 

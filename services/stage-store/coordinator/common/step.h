@@ -15,7 +15,7 @@ struct step {
     const struct settings *settings;
     struct storage storage;
     struct random random;
-    struct message_id_source ids;
+    struct message_id_generator ids;
     struct coordinator_counters counters;
     bool stopping;
 

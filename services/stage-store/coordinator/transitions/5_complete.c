@@ -1,4 +1,7 @@
-/* Routed work -> awaiting receipt, or finished. Complete takes the providers' answers. */
+/*
+ * Routed work -> awaiting receipt, or finished. Complete takes the providers' answers. Receipts may
+ * ride along, and go on to 6_match_receipt.c.
+ */
 #include "receipts/statuses.h"
 #include "routed_work/claims.h"
 #include "routed_work/records.h"

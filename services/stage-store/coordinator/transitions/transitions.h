@@ -136,7 +136,7 @@ bool room_holds_back_work(struct stages *stages);
 /* Completes whatever of these messages has a committed handoff, and says how many that was. */
 size_t reconcile_handoffs(struct stages *stages, struct message_ids ids);
 
-/* receive.c */
+/* receive_inbound.c */
 
 /* The ReportDeliveries call. */
 void receive_deliveries(struct stages *stages, struct call *call);

@@ -1,6 +1,6 @@
 /*
- * A time that a sender named follows the wall clock. So after that has stepped, a sweep goes
- * through pending and moves the messages that have one.
+ * A time that a sender named follows the wall clock. So when the wall clock is set, a sweep
+ * goes through pending and reschedules the messages that have such a time.
  */
 #pragma once
 

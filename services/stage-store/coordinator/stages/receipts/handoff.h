@@ -1,4 +1,4 @@
-/* The handoff of a destination's end to the receipt store, and what the sender is told of it. */
+/* Records how a destination ended in its message's status, and posts the sender's callback. */
 #pragma once
 
 #include "receipts/matching.h"

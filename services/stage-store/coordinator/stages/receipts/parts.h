@@ -1,7 +1,7 @@
 /*
  * The parts of a status's handoffs, and the correlations through which their receipts find them.
  * A part is awaited if it has a correlation, and only the parts whose receipts can still change the
- * status are given one. A stored part has it as the recipient_key for its handoff's recipient.
+ * status are given one. It is stored with a tag of the recipient; see recipient_key.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
- * The instants that dispatchers report, which are on the wall clock, as the store keeps them: on
- * its own. A stamp can be made before the wall clock steps and arrive after it, so for a while
+ * Puts the times that dispatchers report by the wall clock on the store's clock.
+ * A stamp can be made before the wall clock steps and arrive after it, so for a while
  * after a step their order is no evidence.
  */
 #pragma once

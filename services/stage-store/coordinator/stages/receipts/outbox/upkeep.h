@@ -7,7 +7,8 @@
 void outbox_replay(struct receipts *receipts, struct call *call);
 
 /*
- * Gives the items that have no owner theirs, and drops what nobody has come for within retention.
+ * Moves items that the first release stored to their owner's endpoint, and drops those that were
+ * not claimed within the retention.
  * True if it left some for the next step.
  */
 bool outbox_sweep(struct receipts *receipts);

@@ -13,11 +13,11 @@ struct delivery_storage {
 void delivery_storage_free(struct delivery_storage *storage);
 
 /* False if it has no id or no state. */
-bool deliveries_read_receipt(const struct provider_settings *settings,
+bool deliver_sm_read_receipt(const struct provider_settings *settings,
                              const struct smpp_pdu *request, struct delivery_storage *storage,
                              struct rpc_receipt *read);
 
 /* Returns SMPP_ROK, or the status with which to refuse it. */
-uint32_t deliveries_read_inbound(const struct provider_settings *settings,
+uint32_t deliver_sm_read_inbound(const struct provider_settings *settings,
                                  const struct smpp_pdu *request, struct delivery_storage *storage,
                                  struct envelope *envelope);

@@ -1,4 +1,4 @@
-#include "ingress/admission/calls.h"
+#include "ingress/admission/admit_calls.h"
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -56,7 +56,7 @@ struct admit_calls {
     struct track tracks[SIZE_CLASS_COUNT];
     struct batch *answering; /* while its results are given */
     struct withdrawals *withdrawals;
-    struct message_id_source ids;
+    struct message_id_generator ids;
     struct buffer encoded;
     bool store_silent; /* logged once for each outage */
 };

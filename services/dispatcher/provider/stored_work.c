@@ -1,4 +1,4 @@
-#include "provider/claim.h"
+#include "provider/stored_work.h"
 
 #include "base/reader.h"
 
@@ -132,7 +132,7 @@ static void restore_parts(struct work *work, const struct rpc_begun *begun, stru
     work->committed = work->accepted;
 }
 
-struct work *claim_take(const struct rpc_work *claimed, int64_t now)
+struct work *stored_work_take(const struct rpc_work *claimed, int64_t now)
 {
     struct recipe recipe;
     bool has_begun = read_recipe(&claimed->begun, &recipe);
@@ -146,7 +146,7 @@ struct work *claim_take(const struct rpc_work *claimed, int64_t now)
     return work;
 }
 
-struct rpc_returned claim_return(const struct work *work, struct arena *arena, int64_t now)
+struct rpc_returned stored_work_return(const struct work *work, struct arena *arena, int64_t now)
 {
     return (struct rpc_returned){
         .id = work->key.id,
@@ -159,7 +159,7 @@ struct rpc_returned claim_return(const struct work *work, struct arena *arena, i
     };
 }
 
-uint64_t claim_digest(const struct sms_parts *content)
+uint64_t stored_work_digest(const struct sms_parts *content)
 {
     uint64_t digest = content->count;
     EACH(part, *content)

@@ -13,21 +13,21 @@ struct waiting_item {
     struct waiting_item *prev, *next;
 };
 
-struct line {
+struct endpoint_queue {
     size_t running;
     struct waiting_item *waiting;
     UT_hash_handle hh;
     uint8_t endpoint[];
 };
 
-struct line *line_obtain(struct line **lines, struct bytes endpoint);
+struct endpoint_queue *endpoint_queue_obtain(struct endpoint_queue **queues, struct bytes endpoint);
 
-/* Frees the line if nothing runs or waits in it. */
-void line_tidy(struct line **lines, struct line *line);
-void lines_free(struct line **lines);
+/* Frees the queue if nothing runs or waits in it. */
+void endpoint_queue_tidy(struct endpoint_queue **queues, struct endpoint_queue *queue);
+void endpoint_queues_free(struct endpoint_queue **queues);
 
 /* Keeps a copy of the item. */
-void line_join(struct line *line, const struct rpc_outbox_item *item);
+void endpoint_queue_join(struct endpoint_queue *queue, const struct rpc_outbox_item *item);
 
 /* Frees the first that waits. */
-void line_drop_first(struct line *line);
+void endpoint_queue_drop_first(struct endpoint_queue *queue);

@@ -1,4 +1,4 @@
-#include "smpp-transport/deliveries.h"
+#include "smpp-transport/deliver_sm.h"
 
 #include "smpp-transport/dialect.h"
 #include "sms/udh.h"
@@ -40,7 +40,7 @@ static struct bytes error_of(const struct smpp_receipt *receipt, struct arena *a
     return bytes_of(arena_format(arena, "%03d", network.data[1] << 8 | network.data[2]));
 }
 
-bool deliveries_read_receipt(const struct provider_settings *settings,
+bool deliver_sm_read_receipt(const struct provider_settings *settings,
                              const struct smpp_pdu *request, struct delivery_storage *storage,
                              struct rpc_receipt *read)
 {
@@ -83,7 +83,7 @@ static uint32_t judge(const struct envelope *envelope)
     return too_long ? SMPP_RINVMSGLEN : SMPP_ROK;
 }
 
-uint32_t deliveries_read_inbound(const struct provider_settings *settings,
+uint32_t deliver_sm_read_inbound(const struct provider_settings *settings,
                                  const struct smpp_pdu *request, struct delivery_storage *storage,
                                  struct envelope *envelope)
 {

@@ -1,4 +1,4 @@
-#include "provider/delivery.h"
+#include "provider/acknowledgement.h"
 
 #include "base/clock.h"
 

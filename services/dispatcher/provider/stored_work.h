@@ -8,10 +8,10 @@
 #include "provider/work.h"
 
 /* Copies `claimed`. Accepted parts that cannot be read are sent again. */
-struct work *claim_take(const struct rpc_work *claimed, int64_t now);
+struct work *stored_work_take(const struct rpc_work *claimed, int64_t now);
 
 /* How to give it back. It points into the work and the arena. */
-struct rpc_returned claim_return(const struct work *work, struct arena *arena, int64_t now);
+struct rpc_returned stored_work_return(const struct work *work, struct arena *arena, int64_t now);
 
 /* Tells whether another version of the program would split the message into the same parts. */
-uint64_t claim_digest(const struct sms_parts *content);
+uint64_t stored_work_digest(const struct sms_parts *content);
