@@ -1,5 +1,6 @@
 #include "callback/guard.h"
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "callback/literal.h"
 
@@ -16,12 +17,21 @@ struct listeners {
     ARRAY(uint16_t) ports;
 };
 
+/* What the last URL came to. Messages come in runs for one server, and parsing is slow. */
+struct last_origin {
+    struct buffer text;
+    bool is_literal;
+    struct ip_address address;
+    uint16_t port;
+};
+
 struct callback_guard {
     struct callback_policy policy;
     struct listeners at_start;   /* those that no reload moves */
     struct listeners configured; /* all of them; its arena has the policy's lists too */
     struct arena addresses;      /* for the policy's own_addresses */
     int64_t interfaces_due;      /* when those are to be read again, by the monotonic clock */
+    struct last_origin last;
 };
 
 static void add_address(struct arena *arena, struct cidr_list *list, struct ip_address address)
@@ -122,6 +132,7 @@ void callback_guard_destroy(struct callback_guard *guard)
     arena_free(&guard->at_start.arena);
     arena_free(&guard->configured.arena);
     arena_free(&guard->addresses);
+    buffer_free(&guard->last.text);
     free(guard);
 }
 
@@ -160,9 +171,13 @@ enum callback_verdict callback_guard_judge(struct callback_guard *guard, enum ca
 enum callback_verdict callback_guard_judge_url(struct callback_guard *guard,
                                                enum callback_rule rule, struct bytes url)
 {
-    struct ip_address address;
-    uint16_t port;
-    return callback_url_literal(url, &address, &port)
-               ? callback_guard_judge(guard, rule, address, port)
-               : CALLBACK_ALLOWED;
+    struct last_origin *last = &guard->last;
+    struct bytes origin = callback_url_origin(url);
+    if (!bytes_equal(origin, buffer_bytes(&last->text))) {
+        buffer_clear(&last->text);
+        buffer_append(&last->text, origin);
+        last->is_literal = callback_url_literal(origin, &last->address, &last->port);
+    }
+    return last->is_literal ? callback_guard_judge(guard, rule, last->address, last->port)
+                            : CALLBACK_ALLOWED;
 }

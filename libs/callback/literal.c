@@ -9,12 +9,12 @@
 #define CURLU_PUNYCODE 0 /* before libcurl 7.88 */
 #endif
 
-/* What follows the host may hold escapes that are yet to be expanded, so it may not parse. */
-static struct bytes up_to_path(struct bytes url)
+struct bytes callback_url_origin(struct bytes url)
 {
     const uint8_t *slashes = url.size > 0 ? memmem(url.data, url.size, "://", 3) : NULL;
     size_t size = slashes != NULL ? (size_t)(slashes - url.data) + 3 : 0;
-    while (size < url.size && strchr("/?#", url.data[size]) == NULL)
+    while (size < url.size && url.data[size] != '/' && url.data[size] != '?' &&
+           url.data[size] != '#')
         size++;
     return bytes_head(url, size);
 }
@@ -34,7 +34,7 @@ bool callback_url_literal(struct bytes url, struct ip_address *address, uint16_t
     CURLU *parsed = curl_url();
     if (parsed == NULL)
         memory_exhausted();
-    char *text = bytes_to_string(up_to_path(url));
+    char *text = bytes_to_string(callback_url_origin(url));
     char *host = NULL, *digits = NULL;
     bool literal = curl_url_set(parsed, CURLUPART_URL, text, CURLU_ALLOW_SPACE) == CURLUE_OK &&
                    curl_url_get(parsed, CURLUPART_HOST, &host, CURLU_PUNYCODE) == CURLUE_OK &&

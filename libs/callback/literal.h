@@ -3,6 +3,9 @@
 
 #include "syntax/cidr.h"
 
+/* All before the path. That may hold escapes that are yet to be expanded, so it may not parse. */
+struct bytes callback_url_origin(struct bytes url);
+
 /*
  * False if the host is a name, or libcurl would refuse the URL. It reads every spelling that a call
  * would, such as 2130706433, 0x7F.1 and %31%32%37.0.0.1. The port is the scheme's unless it is

@@ -88,14 +88,10 @@ void shares_count_message(struct step *step, struct party *party, struct weight 
     tally_add(step, &step->room.promised_to_messages, sign * weight.promised);
 }
 
-void shares_count_status(struct step *step, struct bytes summary, int sign)
+void shares_count_status(struct step *step, const struct envelope *summary, size_t size, int sign)
 {
-    struct envelope envelope;
-    struct error error;
-    if (!envelope_decode(summary, &envelope, &error))
-        return;
-    struct party *party = party_obtain(step, party_name(step, &envelope));
-    struct weight weight = room_weigh_status(step, &envelope, summary.size);
+    struct party *party = party_obtain(step, party_name(step, summary));
+    struct weight weight = room_weigh_status(step, summary, size);
     add(step, party, SHARE_RECEIPTS, sign * weight.places);
     add(step, party, SHARE_RECEIPT_BYTES, sign * (weight.taken + weight.promised));
     tally_add(step, &step->room.promised_to_statuses, sign * weight.promised);

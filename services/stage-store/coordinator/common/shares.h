@@ -58,7 +58,7 @@ struct party *party_obtain(struct step *step, struct bytes name);
 
 /* `sign` is 1 for what is stored, and -1 for what is removed. */
 void shares_count_message(struct step *step, struct party *party, struct weight weight, int sign);
-void shares_count_status(struct step *step, struct bytes summary, int sign);
+void shares_count_status(struct step *step, const struct envelope *summary, size_t size, int sign);
 void shares_count_outbox_item(struct step *step, struct party *party, size_t size, int sign);
 
 /* Forgets the parties that hold nothing, and what damaged records left in the counts. */

@@ -175,6 +175,7 @@ void handoff_record(struct receipts *receipts, const struct envelope *envelope, 
     event.status = outcome->status;
     if (awaits) {
         content->progress = RPC_PROGRESS_SUBMITTED;
+        status_count(receipts, status, envelope);
         status->deadline = receipt_deadline(receipts, envelope, expires_at);
     } else {
         content->error = outcome->error;

@@ -25,7 +25,7 @@ struct status *statuses_adopt(struct receipts *receipts, const struct status_rec
 
     status = add(receipts, record->id);
     status->stored = true;
-    status->stored_unfinished = !record->finished;
+    status->is_counted = !record->finished;
     status->deadline = record->due;
     if (!checksummed_decode(RPC_STATUS_FIELDS, record->content, &status->content,
                             &receipts->step->arena)) {
@@ -75,6 +75,13 @@ struct bytes status_summarise(struct receipts *receipts, const struct envelope *
     return arena_copy(arena, buffer_bytes(&receipts->step->scratch));
 }
 
+void status_count(struct receipts *receipts, struct status *status, const struct envelope *envelope)
+{
+    if (!status->is_counted)
+        shares_count_status(receipts->step, envelope, status->content.envelope.size, 1);
+    status->is_counted = true;
+}
+
 void status_finish(struct receipts *receipts, struct status *status, enum rpc_progress progress)
 {
     if (status->content.finished_at == 0) {
@@ -100,8 +107,12 @@ void statuses_write(struct receipts *receipts)
         if (!status->changed)
             continue;
         bool finished = status->content.finished_at != 0;
-        if (finished == status->stored_unfinished)
-            shares_count_status(receipts->step, status->content.envelope, finished ? -1 : 1);
+        struct envelope summary;
+        struct error error;
+        if (finished == status->is_counted &&
+            envelope_decode(status->content.envelope, &summary, &error))
+            shares_count_status(receipts->step, &summary, status->content.envelope.size,
+                                finished ? -1 : 1);
         struct status_record record = {
             .id = status->id,
             .finished = finished,

@@ -11,7 +11,7 @@ struct status {
     struct rpc_status content;
     int64_t deadline; /* while it is not finished */
     bool stored;
-    bool stored_unfinished;
+    bool is_counted; /* in its login's share, as it is while it is unfinished */
     bool changed;
     UT_hash_handle hh;
 };
@@ -36,6 +36,10 @@ struct bytes status_summarise(struct receipts *receipts, const struct envelope *
                               struct arena *arena);
 
 /* Of a status that is finished already, this corrects the end. */
+/* Spares statuses_write the decoding of the summary, for a status that is unfinished. */
+void status_count(struct receipts *receipts, struct status *status,
+                  const struct envelope *envelope);
+
 void status_finish(struct receipts *receipts, struct status *status, enum rpc_progress progress);
 
 /* Writes what changed, and forgets all. */

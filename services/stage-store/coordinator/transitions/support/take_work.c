@@ -54,11 +54,13 @@ static void take_page(struct stages *stages, struct queue *queue, uint8_t priori
     struct works page = queue_list(&stages->routed_work, queue, priority, lane->cursor, limit);
 
     struct message_ids wanted = {0}, with_past = {0};
+    bool *is_free = ARENA_NEW(&stages->step->arena, bool, page.count);
     EACH(work, page) {
         if (work->due > stages->step->now_us || taking->taken.count + wanted.count == taking->limit)
             break;
         if (claims_hold_work(&stages->routed_work, work))
             continue;
+        is_free[work - page.items] = true;
         *ARRAY_ADD(&stages->step->arena, wanted) = work->id;
         if (begun_is_possible(stages, work))
             *ARRAY_ADD(&stages->step->arena, with_past) = work->id;
@@ -69,7 +71,7 @@ static void take_page(struct stages *stages, struct queue *queue, uint8_t priori
 
     size_t loaded = wanted.count;
     EACH(work, page) {
-        bool claimed = claims_hold_work(&stages->routed_work, work);
+        bool claimed = !is_free[work - page.items] && claims_hold_work(&stages->routed_work, work);
         if (!claimed && work->due <= stages->step->now_us &&
             (loaded-- == 0 || taking_is_full(taking, MOST_RESPONSE_BYTES)))
             return;
