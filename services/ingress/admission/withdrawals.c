@@ -29,7 +29,8 @@ static void ask(struct withdrawals *withdrawals)
         uv_is_active((uv_handle_t *)&withdrawals->retry))
         return;
     withdrawals->asked = MIN(withdrawals->count, MOST_IN_A_CALL);
-    struct rpc_cancel_request request = {.messages = {withdrawals->waiting, withdrawals->asked}};
+    struct rpc_cancel_request request = {.messages = {withdrawals->waiting, withdrawals->asked},
+                                         .silent = true};
     withdrawals->call = rpc_client_call(withdrawals->store, RPC_METHOD_CANCEL, &request,
                                         CALL_TIMEOUT, on_reply, withdrawals);
 }

@@ -117,7 +117,7 @@ static struct rpc_pending *ask_store(struct smpp_lookup *lookup)
     struct rpc_reference message = {lookup->id};
     struct rpc_owner owner = {.login = lookup->all->client->credential.login, .smpp = true};
     if (lookup->command == SMPP_CANCEL_SM) {
-        struct rpc_cancel_request request = {{&message, 1}, owner};
+        struct rpc_cancel_request request = {.messages = {&message, 1}, .owner = owner};
         return rpc_client_call(store, RPC_METHOD_CANCEL, &request, LOOKUP_TIMEOUT, on_cancelled,
                                lookup);
     }

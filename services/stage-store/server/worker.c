@@ -36,7 +36,7 @@ static bool waits_out_a_stall(const struct store *store, const struct call *call
 {
     const struct rpc_cancel_request *cancel = call->request;
     return store->report.outage.kind == ERROR_NONE && call->method == RPC_METHOD_CANCEL &&
-           cancel->owner.login.size == 0 && call->deadline > clock_monotonic();
+           cancel->silent && call->deadline > clock_monotonic();
 }
 
 static void refuse_arrived(struct store *store)

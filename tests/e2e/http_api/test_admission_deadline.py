@@ -9,7 +9,7 @@ import pytest
 
 from harness import smpp, wait_until
 from harness.json_api import accepted, message, post, problem
-from harness.storage import wait_until_sent
+from harness.storage import wait_until_sent, wait_until_settled
 from harness.web import request
 
 
@@ -79,15 +79,16 @@ def start_a_store_that_dies_after_its_commit(gateway):
     gateway.wait_ready("ingress")
 
 
-def test_a_refused_message_that_was_committed_all_the_same_is_cancelled(gateway, smsc):
+def test_a_refused_message_that_was_committed_all_the_same_is_cancelled(gateway, smsc, callbacks):
     start_a_store_that_dies_after_its_commit(gateway)
-    assert gateway.sendsms(text="doubtful").status == 503
+    assert gateway.sendsms({"dlr-url": callbacks.url()}, text="doubtful").status == 503
     assert gateway["stage-store"].wait() == -signal.SIGKILL
     gateway.start("stage-store")["ingress"].wait_for_log("had been refused: 1 were cancelled")
 
-    gateway.start("router").send(text="doubtful")
+    repeated = gateway.start("router").send({"dlr-url": callbacks.url()}, text="doubtful")
     smsc.wait_for(1)
-    wait_until_sent(gateway)
+    wait_until_settled(gateway)
+    assert [call.query for call in callbacks.requests] == [{"id": repeated, "status": "1"}]
     assert smsc.texts() == {"doubtful": 1}
 
 

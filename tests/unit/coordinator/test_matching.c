@@ -259,3 +259,19 @@ Test(matching, a_receipt_matches_after_the_wall_clock_has_stepped_back)
     report(ALICE, "", RPC_STATE_DELIVERED);
     cr_assert_eq(progress(id), RPC_PROGRESS_DELIVERED);
 }
+
+Test(matching, a_stamp_from_before_a_step_hides_no_receipt_after_a_restart)
+{
+    bench.clock_error = 5 * SECOND;
+    struct message_id id = routed_to(ALICE);
+    struct rpc_complete_request outcome = complete_request(id, "a", PARTS(ID));
+    outcome.outcomes.items[0].sent_at = bench.now + bench.clock_error;
+    bench.clock_error = 0;
+    bench_wait(2 * SECOND);
+    bench_restart();
+
+    bench_call(RPC_METHOD_COMPLETE, &outcome);
+    report(ALICE, "Shop", RPC_STATE_DELIVERED);
+
+    cr_assert_eq(progress(id), RPC_PROGRESS_DELIVERED);
+}

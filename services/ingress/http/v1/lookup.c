@@ -153,7 +153,8 @@ void v1_read(const struct v1_call *call, const struct credential *credential)
     if (lookup == NULL)
         return;
     struct rpc_reference message = {lookup->id};
-    struct rpc_read_messages_request request = {{&message, 1}, {.login = credential->login}};
+    struct rpc_read_messages_request request = {.messages = {&message, 1},
+                                                .owner.login = credential->login};
     rpc_client_call(call->ingress->store, RPC_METHOD_READ_MESSAGES, &request, LOOKUP_TIMEOUT,
                     on_read, lookup);
 }
@@ -164,7 +165,8 @@ void v1_cancel(const struct v1_call *call, const struct credential *credential)
     if (lookup == NULL)
         return;
     struct rpc_reference message = {lookup->id};
-    struct rpc_cancel_request request = {{&message, 1}, {.login = credential->login}};
+    struct rpc_cancel_request request = {.messages = {&message, 1},
+                                         .owner.login = credential->login};
     rpc_client_call(call->ingress->store, RPC_METHOD_CANCEL, &request, LOOKUP_TIMEOUT, on_cancelled,
                     lookup);
 }

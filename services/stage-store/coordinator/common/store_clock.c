@@ -18,6 +18,7 @@ static void set_lead(struct store_clock *clock, int64_t now_us, int64_t wall)
                     clock_format_duration(llabs(lead - clock->lead) / 1000).text);
     }
     clock->lead = lead;
+    clock->stepped_at = now_us / 1000;
     clock->must_save = true;
 }
 
@@ -46,6 +47,7 @@ struct saved_clock {
     int64_t applied_lead;
     int64_t monotonic;
     uint64_t boot;
+    int64_t stepped_at;
 };
 
 /*
@@ -69,6 +71,7 @@ static struct saved_clock find_saved(struct ledger_entries entries, int64_t wall
         saved.applied_lead = (int64_t)reader_u64(&data);
         saved.monotonic = (int64_t)reader_u64(&data);
         saved.boot = reader_u64(&data);
+        saved.stepped_at = (int64_t)reader_u64(&data);
         break;
     }
     return saved;
@@ -100,6 +103,7 @@ void store_clock_restore(struct step *step, struct ledger_entries entries)
         return;
     int64_t now_us = resume(step, saved, wall);
     clock->lead = saved.lead;
+    clock->stepped_at = saved.stepped_at;
     clock->applied_lead = saved.applied_lead;
     if (llabs(wall + saved.lead - now_us) >= SMALLEST_STEP)
         set_lead(clock, now_us, wall);
@@ -129,6 +133,7 @@ void store_clock_save(struct step *step, bool holds_anything)
     buffer_append_u64(data, (uint64_t)clock->applied_lead);
     buffer_append_u64(data, (uint64_t)step->monotonic);
     buffer_append_u64(data, clock->boot);
+    buffer_append_u64(data, (uint64_t)clock->stepped_at);
     struct ledger_entry entry = {BYTES(LEDGER_CLOCK), step->now_us, buffer_bytes(data)};
     ledger_write(step, storage_lasting_stage(step->settings), &entry);
 }

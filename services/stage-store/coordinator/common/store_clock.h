@@ -17,6 +17,7 @@ struct step;
 struct store_clock {
     int64_t lead;         /* over the wall clock, in microseconds */
     int64_t applied_lead; /* by which the times that clients named are stored; see named_times.h */
+    int64_t stepped_at;   /* when the wall clock last stepped, on this clock; 0 if it never has */
     uint64_t boot;
     int64_t saved_at; /* on the monotonic clock */
     bool must_save;

@@ -4,6 +4,7 @@
  * that fails. It is unknown if none fails and the provider does not know the fate of one.
  */
 #include "receipts/handoff.h"
+#include "receipts/stamps.h"
 #include "routed_work/claims.h"
 #include "transitions/support/late_receipts.h"
 #include "transitions/transitions.h"

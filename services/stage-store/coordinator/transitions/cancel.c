@@ -3,6 +3,7 @@
 #include "pending/in_doubt_notes.h"
 #include "queries/queries.h"
 #include "queries/waiting.h"
+#include "receipts/handoff.h"
 #include "receipts/statuses.h"
 #include "routed_work/claims.h"
 #include "routed_work/records.h"
@@ -22,9 +23,9 @@ static bool may_have_left(struct stages *stages, struct message_id id)
 }
 
 static struct rpc_item_result cancel(struct stages *stages, struct message_id id,
-                                     const struct rpc_owner *owner)
+                                     const struct rpc_cancel_request *request)
 {
-    if (!lookup_is_visible(stages, id, owner))
+    if (!lookup_is_visible(stages, id, &request->owner))
         return (struct rpc_item_result){RPC_RESULT_NOT_FOUND, BYTES("there is no such message")};
     const struct status *status = statuses_find(&stages->receipts, id);
     if (status != NULL && status->content.progress == RPC_PROGRESS_CANCELLED)
@@ -40,8 +41,13 @@ static struct rpc_item_result cancel(struct stages *stages, struct message_id id
     /* Only routers can hold any of it, and they will find it gone. */
     EACH(work, records_find(&stages->routed_work, id)->works)
         claims_drop(&stages->routed_work.claims, claims_find_work(&stages->routed_work, work));
-    finish_message(stages, pending_find(&stages->pending, id), RPC_ENDING_CANCELLED,
-                   BYTES("it was cancelled"));
+    const struct loaded_message *message = pending_find(&stages->pending, id);
+    if (request->silent) {
+        struct envelope envelope = loaded_envelope(message);
+        handoff_obtain_status(&stages->receipts, &envelope, message->stored.expires_at)->is_silent =
+            true;
+    }
+    finish_message(stages, message, RPC_ENDING_CANCELLED, BYTES("it was cancelled"));
     return (struct rpc_item_result){.result = RPC_RESULT_OK};
 }
 
@@ -53,7 +59,7 @@ void cancel_messages(struct stages *stages, struct call *call)
     quarantine_damaged(stages);
     in_doubt_load(&stages->pending, ids);
     EACH(id, ids) {
-        struct rpc_item_result result = cancel(stages, *id, &request->owner);
+        struct rpc_item_result result = cancel(stages, *id, request);
         *ARRAY_ADD(call->arena, response->results) = result;
     }
 }

@@ -4,6 +4,7 @@
 #include "common/message_times.h"
 #include "receipts/outbox/items.h"
 #include "receipts/parts.h"
+#include "receipts/stamps.h"
 
 /* How long after a message's validity the provider's own word of its expiry may take. */
 #define EXPIRY_MARGIN HOUR
@@ -43,7 +44,7 @@ struct rpc_event handoff_event(const struct rpc_handoff *handoff)
 static void tell(struct receipts *receipts, const struct status *status,
                  const struct envelope *envelope, struct rpc_event event)
 {
-    if ((envelope->receipt_events & event.kind) == 0)
+    if ((envelope->receipt_events & event.kind) == 0 || status->is_silent)
         return;
     /* A receipt quotes the start of the text, and a JSON callback has no use for its words. */
     if (envelope->origin == ORIGIN_JSON && event.from_receipt)

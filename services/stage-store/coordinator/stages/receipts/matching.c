@@ -2,6 +2,7 @@
 
 #include "receipts/key_search.h"
 #include "receipts/parts.h"
+#include "receipts/stamps.h"
 
 /* How far the clocks of two dispatchers may differ. */
 #define CLOCK_SLACK (2 * SECOND)

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "receipts/outbox/endpoints.h"
-#include "receipts/stamps.h"
 #include "receipts/unmatched.h"
 
 struct status;
@@ -15,7 +14,6 @@ struct receipts {
     struct tally awaited; /* statuses that are not finished */
     struct tally finished;
     struct tally dropped_until; /* when the latest status that was removed had finished */
-    struct stamps stamps;
     struct unmatched unmatched;
     struct outbox outbox;
 

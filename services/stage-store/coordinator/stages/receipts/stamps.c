@@ -7,10 +7,7 @@
 
 bool stamps_can_be_compared(struct receipts *receipts)
 {
-    struct stamps *stamps = &receipts->stamps;
-    if (stamps->lead != receipts->step->clock.lead)
-        *stamps = (struct stamps){receipts->step->clock.lead, receipts->step->now + TRAVEL_TIME};
-    return receipts->step->now >= stamps->unreliable_until;
+    return receipts->step->now >= receipts->step->clock.stepped_at + TRAVEL_TIME;
 }
 
 int64_t stamp_of_sending(struct receipts *receipts, int64_t sent_at)

@@ -1,7 +1,7 @@
 /*
- * Puts the times that dispatchers report by the wall clock on the store's clock.
- * A stamp can be made before the wall clock steps and arrive after it, so for a while
- * after a step their order is no evidence.
+ * Puts the times that dispatchers report by the wall clock on the store's clock. A stamp can be
+ * made before the wall clock steps and arrive after it, so for a while after a step their order is
+ * no evidence.
  */
 #pragma once
 
@@ -9,11 +9,6 @@
 #include <stdint.h>
 
 struct receipts;
-
-struct stamps {
-    int64_t lead;             /* of the store's clock, when it was last looked at */
-    int64_t unreliable_until; /* on that clock */
-};
 
 bool stamps_can_be_compared(struct receipts *receipts);
 

@@ -12,6 +12,7 @@ struct status {
     int64_t deadline; /* while it is not finished */
     bool stored;
     bool is_counted; /* in its login's share, as it is while it is unfinished */
+    bool is_silent;  /* its sender is told nothing in this step */
     bool changed;
     UT_hash_handle hh;
 };

@@ -3,6 +3,7 @@
 #include "pending/messages.h"
 #include "receipts/handoff.h"
 #include "receipts/parts.h"
+#include "receipts/stamps.h"
 #include "routed_work/records.h"
 
 void begun_keep(struct stages *stages, struct message_id id, struct bytes provider,
