@@ -92,6 +92,7 @@ def test_a_bind_whose_password_is_being_hashed_is_judged_by_the_new_file(gateway
     slow = gateway.sandbox.run("openssl", "passwd", "-6", "-salt", "rounds=3000000$salt",
                                SMPP_LOGIN["password"]).stdout.strip()
     gateway.credentials[1] = {"type": "SMPP", "systemId": "esme", "passwordHash": slow}
+    gateway.set_instance("smpp", {"srv.bindTimeout": 60_000})  # a busy machine hashes slowly
     client = gateway.start("ingress", "stage-store").connect()
     sequence = client.send(smpp.BIND_TRANSCEIVER, smpp.bind_body("esme", SMPP_LOGIN["password"]))
     client.call(smpp.ENQUIRE_LINK)

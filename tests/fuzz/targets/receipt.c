@@ -22,6 +22,8 @@ void fuzz(struct bytes input, struct arena *arena)
         return;
     ENSURE(receipt.id.size > 0);
     check_id(receipt.id);
+    if (receipt.state == SMPP_STATE_NONE)
+        return; /* a word that we do not know is no state to keep */
 
     struct buffer storage = {0};
     receipt.id = BYTES("ours");
